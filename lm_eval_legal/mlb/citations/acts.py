@@ -1,0 +1,223 @@
+"""Read the mention of an act, and give the act its one identity.
+
+An identity is itself a citation of the act, so it reads back as the same act.
+"""
+
+import re
+from dataclasses import dataclass
+from functools import cache
+from typing import NamedTuple
+
+from lm_eval_legal.mlb.citations.conventions import Conventions, Kind, conventions_of
+from lm_eval_legal.mlb.citations.names import Names
+from lm_eval_legal.mlb.citations.spelling import LETTER
+
+LONGEST_TITLE = 300
+LONGEST_ISSUER = 90
+LAST_SHORT_YEAR = 44  # "/45" is 1945 and "/44" is 2044
+
+_QUOTED = re.compile(r'"((?:[^"]|(?<= )"(?=\w)){2,400}+)(?:"+|\Z)')  # a title may quote another
+_UNLISTED_ABBREVIATION = re.compile(
+    rf"(?:{LETTER}{{1,6}}\.){{1,8}}{LETTER}{{1,6}}\b\.?|(?:{LETTER}{{1,4}}\. ){{1,5}}{LETTER}{{1,4}}\."
+    rf"|{LETTER}{{2,8}}(?=\.?$| ?[;|])"
+)
+_CLAUSE_END = re.compile(r" ?(?:[^\w ]|$)")
+
+
+class Mention(NamedTuple):
+    act: str  # "" where only the kind is given, as in "ustawy"
+    end: int
+    doubtful: bool = False  # a quotation or an unlisted abbreviation, which may be no act at all
+    listed: bool = False
+
+
+@dataclass
+class _Details:
+    """What the words around a kind or a name say about the act."""
+
+    end: int
+    listed: str = ""
+    title: str = ""
+    issuer: str = ""
+    number: re.Match[str] | None = None
+    date: re.Match[str] | None = None
+
+
+class ActReader:
+    def __init__(self, conventions: Conventions) -> None:
+        self.conventions = conventions
+        spellings = {name: act for act, names in conventions.acts.items() for name in (act, *names)}
+        numbered = {name: act for name, act in spellings.items() if re.search(r"\d", name)}
+        self.names = Names(conventions, {name: act for name, act in spellings.items() if name not in numbered})
+        self._listed_by_identity: dict[str, str] = {}
+        for name, act in numbered.items():
+            if mention := self.read(conventions.spelling.normalise(name), 0):
+                self._listed_by_identity.setdefault(mention.act, act)
+
+    def read(self, text: str, start: int) -> Mention | None:
+        """The act whose mention begins at `start`, if one does."""
+        listed, name_end = self.names.match(text, start)
+        kind, kind_end = self._kind_at(text, start)
+        if listed and name_end > kind_end:
+            details = self._read_details(text, _Details(name_end, listed), None)
+            return self._mention(details, None)
+        if kind:
+            mention = self._mention(self._read_details(text, _Details(kind_end), kind), kind)
+            # A kind alone may be the customary name of one act: "the Convention".
+            return mention if mention.act else Mention(listed, mention.end, listed=bool(listed))
+        number = self.conventions.number.match(text, start)
+        if number and number["year"] and (number["gazette"] or number["treaties"] or self._is_gazetted(None)):
+            return self._mention(self._read_details(text, _Details(start), None), None)
+        return None
+
+    def read_after_article(self, text: str, start: int) -> Mention | None:
+        """Right after an article, looser wording can be trusted to be an act."""
+        conventions = self.conventions
+        if mention := self.read(text, start):
+            return mention
+        filler_end = _end(conventions.filler, text, start)
+        if filler_end > start and (mention := self.read(text, filler_end)):
+            return mention
+        if adjectives := conventions.adjectives.match(text, filler_end):
+            for space in re.finditer(" ", adjectives[0]):
+                kind, end = self._kind_at(text, filler_end + space.end())
+                if kind:
+                    details = _Details(end, title=adjectives[0][: space.start()])
+                    return self._mention(self._read_details(text, details, kind), kind)
+        if quoted := _QUOTED.match(text, start):
+            inner = self.read(quoted[1], 0)
+            if inner and inner.act:
+                return inner._replace(end=quoted.end())
+            statute = conventions.kinds[0]
+            mention = self._mention(self._read_details(text, _Details(start), statute), statute)
+            return mention._replace(doubtful=not mention.listed)
+        short = _UNLISTED_ABBREVIATION.match(text, filler_end)
+        if short and not conventions.title_end.match(text, filler_end):
+            return Mention(re.sub(r"\W", "", short[0]), short.end(), doubtful=True)
+        return None
+
+    def _kind_at(self, text: str, start: int) -> tuple[Kind | None, int]:
+        found: tuple[Kind | None, int] = None, start
+        if self.conventions.any_kind.match(text, start):
+            for kind in self.conventions.kinds:
+                if (end := _end(kind.words, text, start)) > found[1]:
+                    found = kind, end
+        return found
+
+    def _read_details(self, text: str, details: _Details, kind: Kind | None) -> _Details:
+        """Takes a date, a number, an issuer and a title, in any order and each at most once."""
+        conventions = self.conventions
+        while (start := _end(conventions.padding, text, details.end)) < len(text):
+            adjacent = not text[details.end : start].strip(" ").endswith((",", ":", "-"))
+            number = None if details.number else conventions.number.match(text, start)
+            date = None if details.date else conventions.date.match(text, start)
+            if date and (date["day"] or date.span() != date.span("year")):
+                details.date, details.end = date, date.end()
+            elif number and (number["sign"] or number["year"]):
+                details.number, details.end = number, number.end()
+            elif not kind or details.listed or not self._read_title(text, start, details, kind, adjacent):
+                break
+        return details
+
+    def _read_title(self, text: str, start: int, details: _Details, kind: Kind, adjacent: bool) -> bool:
+        conventions = self.conventions
+        if details.title:
+            return False
+        quoted = _QUOTED.match(text, start)
+        source, begin = (quoted[1].strip(), 0) if quoted else (text, start)
+        listed, end = self.names.match_title(kind.label, source, begin)
+        # "ustawa - Kodeks cywilny" is the code, but "zákon č. 1/2000 Sb., o. s. ř." keeps its number.
+        if not listed and kind is conventions.kinds[0]:
+            listed, end = self.names.match(source, begin)
+        if listed and not (quoted and self.names.words(source[end:])):
+            details.listed, details.end = listed, quoted.end() if quoted else end
+            return True
+        if quoted:
+            details.title, details.end = quoted[1], quoted.end()
+            return True
+        stop = conventions.title_end.search(text, start, start + LONGEST_TITLE)
+        end = stop.start() if stop else start
+        if not text[start:end].strip():
+            return False
+        inner_kind, inner_end = self._kind_at(text, start)
+        if kind is conventions.kinds[0] and inner_kind and inner_kind.named:
+            inner = self._mention(self._read_details(text, _Details(inner_end), inner_kind), inner_kind)
+            details.listed, details.end = inner.act, inner.end
+            return bool(inner.act)
+        if conventions.title_start.match(text, start) or (kind.named and adjacent):
+            details.title, details.end = text[start:end], end
+            return True
+        if not adjacent or details.issuer or details.date or details.number:
+            return False
+        return self._read_issuer(text, start, end, details, kind)
+
+    def _read_issuer(self, text: str, start: int, end: int, details: _Details, kind: Kind) -> bool:
+        """Words before the title or number; where they end the clause, they are all the name there is."""
+        conventions = self.conventions
+        for space in re.finditer(" ", text[start:end] if kind.issued else ""):
+            if conventions.title_start.match(text, start + space.end()):
+                end = start + space.start()
+                break
+        follows = (conventions.title_start, conventions.date, conventions.number, _QUOTED)
+        after = _end(conventions.padding, text, end)
+        if end - start > (LONGEST_ISSUER if kind.issued else LONGEST_ISSUER // 3) or not (
+            _CLAUSE_END.match(text, end) or any(pattern.match(text, after) for pattern in follows)
+        ):
+            return False
+        details.issuer, details.end = text[start:end], end
+        return True
+
+    def _mention(self, details: _Details, kind: Kind | None) -> Mention:
+        identity = self._identity(details, kind)
+        act = self._listed_by_identity.get(identity, identity)
+        if details.date and act in self.conventions.former_editions:
+            act = self.conventions.former_editions[act].get(_full_year(details.date["year"]), act)
+        return Mention(act, details.end, listed=act in self.conventions.acts)
+
+    def _is_gazetted(self, kind: Kind | None) -> bool:
+        return (kind or self.conventions.kinds[0]).gazetted
+
+    def _identity(self, details: _Details, kind: Kind | None) -> str:
+        written, number, date = self.conventions.written, details.number, details.date
+        if number and number["year"]:
+            in_gazette = f"{int(number['serial'])}/{_full_year(number['year'])}"
+            if number["treaties"]:
+                return written["treaty"].format(in_gazette)
+            # A listed name with a bare number may be an EU act, whose numbers are another series.
+            if number["gazette"] or (self._is_gazetted(kind) and (kind or not details.listed)):
+                return written["gazetted"].format(in_gazette)
+        if details.listed or not kind:
+            return details.listed
+        issuer = " ".join(self.names.stems(details.issuer))
+        if number and (kind.by_number or not details.title):
+            if number["year"]:
+                return f"{kind.label} {written['number']} {number['serial']}/{number['year']}"
+            serial = "-".join(filter(None, number.group("serial", "series")))
+            return " ".join(filter(None, (kind.label, issuer, written["number"], serial)))
+        if details.title:
+            # A title that opens with "on" is never inflected, so its endings tell acts apart.
+            fixed = self.conventions.title_start.match(details.title.lstrip())
+            words = self.names.words(details.title) if fixed else self.names.stems(details.title)
+            return f'{kind.label} "{" ".join(words)}"' if words else ""
+        if date and date["day"]:
+            month = int(date["month"] or self.conventions.months.index(date["month_name"]) + 1)
+            day = f"{int(date['day']):02}.{month:02}.{_full_year(date['year'])}"
+            return f"{kind.label} {written['dated']} {day}"
+        return f'{kind.label} "{issuer}"' if issuer else ""
+
+
+def _end(pattern: re.Pattern[str], text: str, start: int) -> int:
+    match = pattern.match(text, start)
+    return match.end() if match else start
+
+
+def _full_year(digits: str) -> int:
+    year = int(digits)
+    if len(digits) != 2:
+        return year
+    return year + (2000 if year <= LAST_SHORT_YEAR else 1900)
+
+
+@cache
+def act_reader(country: str) -> ActReader:
+    return ActReader(conventions_of(country))

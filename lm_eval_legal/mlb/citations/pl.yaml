@@ -1,0 +1,162 @@
+# Polish citations. docs/citations.md describes the fields.
+written: {article: art., point: §, index: "({})", number: nr, dated: z dnia}
+endings: a e i o u y ą ę em om ów ej ym im ego emu ych ich ach ami ymi imi ie ia iu ią iem iej iego
+months: [stycznia, lutego, marca, kwietnia, maja, czerwca, lipca, sierpnia, września, października,
+  listopada, grudnia]
+sub_units:
+  - [§, §§, par., paragraf~, ust., ustęp~, paragraph, para.]
+  - [pkt., pkt.y, p., punkt~, punkcie, ppkt., point]
+  - [lit., liter~, literze, zd., zdani~, tiret, akapit~]
+words:
+  article: [art., artt., artykuł~, article, articles]
+  point: [§, §§, par., paragraf~]
+  and: [i, oraz, lub, albo, a także, jak i, jak również, and]
+  chain: [w zw. z., w zw. ze, w zw., w związku z, w związku ze, w zb. z, w zbiegu z, w powiązaniu z,
+    przy zastosowaniu, przy zast., in conjunction with]
+  to: [do]
+  ordinal: [pierwsz~, drug~, trzec~, czwart~, ostatn~]
+  aside: [i nast., i następn~, i n., in fine, in principio, ab initio, a contrario, per analogiam, et seq.]
+  index: [ze zn., ze znaczkiem, zn., z ind., z indeksem, ind., indeks]
+  unit: [zł, złotych, pln, "%", r., roku, dni, lat, miesięcy, stycznia, lutego, marca, kwietnia, maja, czerwca,
+    lipca, sierpnia, września, października, listopada, grudnia]
+  filler: [z, ze, przepis~, polsk~, of, the, polish]
+  same_act: [tej, tejże, tego, tegoż, sam~, cyt., cytowan~, powołan~, ww., w/w, wyżej, powyższ~, wspomnian~]
+  country: [RP, Rzeczypospolitej Polskiej, Rzeczpospolitej Polskiej, UE, WE, EWG]
+  ignored: [i, oraz]
+  adjective_ending: [skiej, ckiej, skiego, ska, cka]
+  title_start: [o, w sprawie, ws., w spr.]
+  dated: [z, dnia, dn.]
+  year: [r., roku, rok]
+  number: [nr., numer]
+  stop: [dz.u., t.j., tj., tekst jedn*, ze zm., z późn., dalej, w brzmieniu, któr~, że, iż, jest, są, był~,
+    nie, się, stanowi, stanowią, wynika, przewiduje, poprzez, należy, może, ma, gdyż, bowiem, jako, a, zgodnie,
+    sąd, orzeczono, orzekł, oddalił, dotyczący, w zakresie w]
+kinds:
+  ustawy: {words: [ustaw~, ust.]}
+  rozporządzenia: {words: [rozporządzeni~, rozp., rozporz.], is: [issued, by_number]}
+  dyrektywy: {words: [dyrektyw~], is: [issued, by_number]}
+  dekretu: {words: [dekret~, dekrecie], is: [issued]}
+  uchwały: {words: [uchwał~], is: [issued, by_number]}
+  zarządzenia: {words: [zarządzeni~], is: [issued, by_number]}
+  konwencji: {words: [konwencj~], is: [issued]}
+  protokołu: {words: [protokoł~, protokół], is: [issued, by_number]}
+  traktatu: {words: [traktat~], is: [named]}
+  umowy: {words: [umow~], is: [issued]}
+  regulaminu: {words: [regulamin~], is: [named]}
+  statutu: {words: [statut~], is: [named]}
+  kodeksu: {words: [kodeks~], is: [named]}
+  prawa: {words: [prawo, prawa, prawie, prawem, pr.], is: [named]}
+  karty: {words: [karta, karty], is: [named]}
+  przepisów wprowadzających: {words: [przepis~ wprowadzając~], is: [named]}
+acts_with_other_marker: [rozporządzenia, uchwały, zarządzenia, regulaminu, statutu]
+last_articles: {k.c.: 1088, k.p.c.: 1217, k.p.: 305}
+former_editions:
+  k.k.: {1969: d.k.k., 1932: k.k. z 1932 r.}
+  k.p.k.: {1969: d.k.p.k.}
+acts:
+  k.c.: [kodeks cywilny, kodeks cyw, kod. cyw., ustawa z 23.04.1964, Civil Code]
+  k.p.c.: [kodeks postępowania cywilnego, kodeks post. cywilnego, kod. post. cyw., ustawa z 17.11.1964,
+    Code of Civil Procedure]
+  k.k.: [kodeks karny, Criminal Code, Penal Code]
+  d.k.k.: []
+  k.p.k.: [kodeks postępowania karnego, kodeks post. karnego, Code of Criminal Procedure]
+  d.k.p.k.: []
+  k.k.w.: [kodeks karny wykonawczy]
+  k.k.s.: [kodeks karny skarbowy]
+  k.w.: [kodeks wykroczeń]
+  k.p.w.: [k.p.s.w., k.p.o.w., kodeks postępowania w sprawach o wykroczenia]
+  k.p.: [kodeks pracy, ustawa z 26.06.1974, Labour Code, Labor Code]
+  k.p.a.: [kodeks postępowania administracyjnego, ustawa z 14.06.1960, Code of Administrative Procedure]
+  k.r.o.: [k.r.i.o., k.r.i.op., k.r.op., kodeks rodzinny i opiekuńczy, kodeks rodzinny, ustawa z 25.02.1964]
+  k.s.h.: [kodeks spółek handlowych]
+  k.h.: [kodeks handlowy]
+  Kodeksu wyborczego: [k.wyb.]
+  Kodeksu morskiego: [k.m.]
+  Konstytucji RP: [Konstytucja, Konst., Constitution]
+  EKPC: [EKPCz., Konwencja, Europejska Konwencja Praw Człowieka, ECHR, European Convention on Human Rights,
+    Konwencja o ochronie praw człowieka i podstawowych wolności, Konwencja o ochronie praw człowieka,
+    Europejska Konwencja o ochronie praw człowieka i podstawowych wolności,
+    Europejska Konwencja o ochronie praw człowieka]
+  TFUE: [Traktat o funkcjonowaniu Unii Europejskiej, Traktat o funkcjonowaniu UE]
+  TUE: [Traktat o Unii Europejskiej]
+  Karty praw podstawowych: [KPP, Karta praw podstawowych Unii Europejskiej]
+  MPPOiP.: [Międzynarodowy Pakt Praw Obywatelskich i Politycznych]
+  RODO: [rozporządzenie 2016/679, GDPR, ogólne rozporządzenie o ochronie danych]
+  p.p.s.a.: [u.p.p.s.a., Prawo o postępowaniu przed sądami administracyjnymi,
+    ustawa o postępowaniu przed sądami administracyjnymi]
+  p.u.s.a.: [Prawo o ustroju sądów administracyjnych]
+  p.u.s.p.: [u.s.p., Prawo o ustroju sądów powszechnych, ustawa o ustroju sądów powszechnych]
+  Ordynacji podatkowej: [o.p., ord. pod.]
+  Karty Nauczyciela: [Karcie Nauczyciela, k.n., ustawa z 26.01.1982]
+  Prawa bankowego: [pr. bank.]
+  Prawa budowlanego: [pr. bud., p.b., u.p.b.]
+  Prawa zamówień publicznych: [p.z.p., ustawa o zamówieniach publicznych]
+  Prawa o ruchu drogowym: [p.r.d., p.o.r.d., ustawa o ruchu drogowym]
+  Prawa wekslowego: [pr. weksl., ustawa z 28.04.1936]
+  Prawa upadłościowego: [pr. upadł., p.u.n., Prawo upadłościowe i naprawcze]
+  Prawa restrukturyzacyjnego: [pr. restr.]
+  Prawa spółdzielczego: [pr. spółdz.]
+  Prawa energetycznego: [pr. energ.]
+  Prawa telekomunikacyjnego: [pr. tel.]
+  Prawa prasowego: [pr. pras.]
+  Prawa przewozowego: [pr. przew.]
+  Prawa wodnego: []
+  Prawa oświatowego: []
+  Prawa przedsiębiorców: []
+  Prawa farmaceutycznego: []
+  Prawa geodezyjnego i kartograficznego: []
+  Prawa geologicznego i górniczego: []
+  Prawa ochrony środowiska: [p.o.ś.]
+  Prawa własności przemysłowej: [p.w.p.]
+  Prawa o adwokaturze: []
+  Prawa o notariacie: [pr. not.]
+  ustawy o prawie autorskim i prawach pokrewnych: [pr. aut., Prawo autorskie, ustawa o prawie autorskim]
+  ustawy o kosztach sądowych w sprawach cywilnych: [u.k.s.c., k.s.c.u., u.o.k.s.w.s.c., ustawa z 28.07.2005,
+    ustawa o kosztach w sprawach cywilnych, ustawa o kosztach sądowych]
+  ustawy o opłatach w sprawach karnych: [ustawa z 23.06.1973]
+  ustawy o emeryturach i rentach z Funduszu Ubezpieczeń Społecznych: [ustawa o emeryturach i rentach z FUS,
+    ustawa emerytalna, ustawa o FUS, u.e.r.f.u.s., ustawa z 17.12.1998]
+  ustawy o emeryturach pomostowych: []
+  ustawy o systemie ubezpieczeń społecznych: [ustawa systemowa, u.s.u.s., s.u.s., ustawa z 13.10.1998]
+  ustawy o świadczeniach pieniężnych z ubezpieczenia społecznego w razie choroby i macierzyństwa:
+    [ustawa zasiłkowa, ustawa o świadczeniach pieniężnych z ubezpieczenia społecznego]
+  ustawy o ubezpieczeniu społecznym z tytułu wypadków przy pracy i chorób zawodowych: [ustawa wypadkowa]
+  ustawy o ubezpieczeniu społecznym rolników: [u.s.r.]
+  ustawy o ubezpieczeniach obowiązkowych: [u.u.o., ustawa o ubezpieczeniach obowiązkowych Ubezpieczeniowym
+    Funduszu Gwarancyjnym i Polskim Biurze Ubezpieczycieli Komunikacyjnych]
+  ustawy o księgach wieczystych i hipotece: [u.k.w.h., k.w.h., u.k.w.i.h., ustawa z 06.07.1982]
+  ustawy o własności lokali: [u.w.l.]
+  ustawy o ochronie praw lokatorów: [u.o.p.l.,
+    ustawa o ochronie praw lokatorów mieszkaniowym zasobie gminy i o zmianie Kodeksu cywilnego]
+  ustawy o spółdzielniach mieszkaniowych: [u.s.m.]
+  ustawy o gospodarce nieruchomościami: [u.g.n.]
+  ustawy o kształtowaniu ustroju rolnego: [u.k.u.r.]
+  ustawy o planowaniu i zagospodarowaniu przestrzennym: []
+  ustawy o kredycie konsumenckim: [u.k.k.]
+  ustawy o prawach konsumenta: []
+  ustawy o zwalczaniu nieuczciwej konkurencji: [u.z.n.k., z.n.k.]
+  ustawy o ochronie konkurencji i konsumentów: [u.o.k.i.k., u.o.k.k.]
+  ustawy o przeciwdziałaniu narkomanii: [u.p.n.]
+  ustawy o grach hazardowych: [u.g.h.]
+  ustawy o podatku od towarów i usług: [u.p.t.u., ustawa o VAT, ustawa VAT, ustawa o podatku VAT]
+  ustawy o podatku dochodowym od osób fizycznych: [u.p.d.o.f., p.d.o.f., ustawa o PIT, ustawa PIT]
+  ustawy o podatku dochodowym od osób prawnych: [u.p.d.o.p., p.d.o.p., ustawa o CIT, ustawa CIT]
+  ustawy o podatku akcyzowym: []
+  ustawy o podatkach i opłatach lokalnych: [u.p.o.l.]
+  ustawy o finansach publicznych: [u.f.p.]
+  ustawy o postępowaniu egzekucyjnym w administracji: [u.p.e.a.]
+  ustawy o samorządzie gminnym: [u.s.g.]
+  ustawy o pomocy społecznej: [u.p.s.]
+  ustawy o świadczeniach rodzinnych: [u.ś.r.]
+  ustawy o dostępie do informacji publicznej: [u.d.i.p.]
+  ustawy o drogach publicznych: [u.d.p.]
+  ustawy o transporcie drogowym: [u.t.d.]
+  ustawy o komornikach sądowych i egzekucji: [u.k.s.e.]
+  ustawy o Krajowym Rejestrze Sądowym: [ustawa o KRS]
+  ustawy o Trybunale Konstytucyjnym: [ustawa o TK]
+  ustawy o organizacji i trybie postępowania przed Trybunałem Konstytucyjnym: [u.o.t.p.TK.]
+  ustawy o Sądzie Najwyższym: [ustawa o SN]
+  ustawy o radcach prawnych: []
+  ustawy o Policji: []
+  rozporządzenia w sprawie opłat za czynności adwokackie: []
+  rozporządzenia w sprawie opłat za czynności radców prawnych: []
