@@ -1,0 +1,12 @@
+"""MultiEURLEX and Multi-Legal-Bench as tasks for lm-evaluation-harness."""
+
+from pathlib import Path
+
+__version__ = "0.1.0"
+
+
+def task_folder() -> Path:
+    """The task YAML: inside the package when installed, beside it in a checkout."""
+    package = Path(__file__).resolve().parent
+    installed = package / "task_configs"
+    return installed if installed.is_dir() else package.parent / "task_configs"

@@ -1,0 +1,1 @@
+"""How the pack meets lm_eval."""

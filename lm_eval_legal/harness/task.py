@@ -1,0 +1,254 @@
+"""The class that every task YAML names."""
+
+import sys
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, fields
+from functools import cache
+from typing import Any
+
+from lm_eval.api.instance import Instance
+from lm_eval.api.task import ConfigurableTask
+from lm_eval.config.task import TaskConfig
+from lm_eval.evaluator_utils import get_sample_size
+
+from lm_eval_legal.documents import Document
+from lm_eval_legal.harness import run as whole_run
+from lm_eval_legal.harness.backend import view_of
+from lm_eval_legal.messages import LegalError, log
+from lm_eval_legal.protocol.fitting import DoesNotFitError
+from lm_eval_legal.protocol.model import Constraint, ModelView
+from lm_eval_legal.protocol.prompts import ChatMode, plain_text
+from lm_eval_legal.protocol.settings import Settings
+from lm_eval_legal.tasks.kinds import load_task, make_scorer
+from lm_eval_legal.tasks.plan import Plan
+from lm_eval_legal.tasks.spec import TaskSpec
+from lm_eval_legal.text import digest
+
+Doc = dict[str, Any]
+# The pack builds prompts and picks documents itself, so these would be ignored without a word.
+_UNSUPPORTED_KEYS = [
+    "description",
+    "doc_to_text",
+    "doc_to_target",
+    "doc_to_choice",
+    "process_docs",
+    "process_results",
+    "gen_prefix",
+    "use_prompt",
+    "fewshot_config",
+    "fewshot_split",
+    "custom_dataset",
+    "dataset_kwargs",
+]
+
+
+@dataclass
+class LegalInstance(Instance):
+    constraint: Constraint | None = None
+
+
+class _Docs(list[Doc]):
+    """The harness asks its documents for their `features`."""
+
+    features = dict.fromkeys(("id", "text", "gold", "cut"))
+
+
+class LegalTask(ConfigurableTask):
+    def __init__(self, config: dict[str, Any]) -> None:
+        _hide_tracebacks_on_the_command_line()
+        spec = TaskSpec.from_config(config)
+        if ignored := [key for key in _UNSUPPORTED_KEYS if config.get(key)]:
+            raise LegalError(
+                f"{spec.name} builds its own prompts, so {', '.join(ignored)} cannot be set. "
+                "Use --system_instruction or the legal_* settings."
+            )
+        metadata = config.get("metadata") or {}
+        self.task = load_task(spec, Settings.from_metadata(metadata))
+        self.scorer = make_scorer(spec, self.task.labels, self.task.template.instruction)
+        self._plan: Plan | None = None
+        self._docs: dict[int, _Docs] = {}
+        known = {field.name for field in fields(TaskConfig)}
+        super().__init__(
+            config={key: value for key, value in config.items() if key in known}
+            | {
+                "metadata": metadata | {"version": self.task.version},
+                "generation_kwargs": {
+                    "until": [],
+                    "do_sample": False,
+                    **(config.get("generation_kwargs") or {}),
+                },
+                "test_split": self.task.settings.split if spec.level else "test",
+                # Keeps the harness from looking the metrics up in its own registry.
+                "process_results": "LegalTask.process_results",
+            }
+        )
+
+    def download(self, *args: Any, **kwargs: Any) -> None:
+        """The data is loaded already."""
+
+    def fewshot_docs(self) -> None:
+        """The examples are fixed, so the harness needs no sampler."""
+
+    @property
+    def _shots(self) -> int:
+        return self.config.num_fewshot or 0
+
+    def test_docs(self) -> _Docs:
+        if self._shots not in self._docs:
+            task = self.task
+            documents = task.scored_beside(self._shots)
+            self._docs[self._shots] = _Docs(_doc(one, one.text, task.max_chars) for one in documents)
+        return self._docs[self._shots]
+
+    def doc_to_text(self, doc: Doc, doc_to_text: object = None) -> str:
+        return plain_text(self.task.template.messages([], doc["text"], ChatMode()))
+
+    def doc_to_target(self, doc: Doc, doc_to_target: object = None) -> str:
+        return self.task.answer(doc["gold"])
+
+    def build_all_requests(
+        self,
+        *,
+        limit: int | None = None,
+        samples: list[int] | None = None,
+        rank: int = 0,
+        world_size: int = 1,
+        system_instruction: str | None = None,
+        apply_chat_template: bool = False,
+        fewshot_as_multiturn: bool = False,
+        chat_template: Callable[..., Any] | None = None,
+        **request_cache_options: Any,
+    ) -> None:
+        """Never uses the request cache, whose key leaves out the data, the settings and the window."""
+        template = chat_template if apply_chat_template else None
+        mode = ChatMode(bool(template), fewshot_as_multiturn, system_instruction or None)
+        run = whole_run.current_run()
+        ours = [task for task in run.tasks.values() if isinstance(task, LegalTask)] if run else []
+        if run is None or self not in ours:
+            lm = run.lm if run else getattr(chat_template, "__self__", None)
+            _plan_all(lm, mode, template, [(self, limit, samples)])
+        elif self is ours[0]:
+            chosen = run.samples or {}
+            subsets = [(task, get_sample_size(task, run.limit), chosen.get(task.task_name)) for task in ours]
+            _plan_all(run.lm, mode, template, subsets)
+        assert self._plan
+        if len(self._plan.documents) < world_size:
+            raise LegalError(
+                f"{self.task_name} has {len(self._plan.documents)} documents for {world_size} processes. "
+                "Raise --limit or use fewer processes."
+            )
+        self._instances = [
+            self._request(self._plan, index) for index in range(rank, len(self._plan.documents), world_size)
+        ]
+
+    def plan(self, model: ModelView, mode: ChatMode, limit: int | None, samples: list[int] | None) -> Plan:
+        documents = self.task.scored_beside(self._shots)
+        if held := len(self.task.documents) - len(documents):
+            log.warning(f"{self.task_name}: {held} documents serve as examples and are not scored.")
+        if samples and (
+            len(set(samples)) < len(samples) or not all(0 <= i < len(documents) for i in samples)
+        ):
+            raise LegalError(
+                f"--samples for {self.task_name} must be distinct numbers from 0 to {len(documents) - 1}."
+            )
+        documents = [documents[index] for index in samples] if samples else documents[: limit or None]
+        if not documents:
+            raise LegalError(f"{self.task_name} has no documents left to score. Lower --num_fewshot.")
+        self._plan = Plan(self.task, documents, self._shots, mode, model, self.config.generation_kwargs)
+        self.config.metadata |= {
+            "legal_signature": str(self._plan.signature()),
+            "legal_run": self._plan.record(),
+        }
+        return self._plan
+
+    def _request(self, plan: Plan, index: int) -> LegalInstance:
+        document, chars = plan.documents[index], plan.budgets.document_chars[index]
+        text = plan.shown(document, chars)
+        generation, constraint = plan.generation_for(document), plan.constraint_for(document)
+        if constraint:
+            # The arguments are the key of --use_cache.
+            generation["legal_constraint"] = (
+                f"{constraint.count}:{constraint.reasoning_tokens}:{_digest(constraint.names)}"
+            )
+        return LegalInstance(
+            request_type="generate_until",
+            doc=_doc(document, text, chars),
+            arguments=(plan.prompt(text), generation),
+            idx=0,
+            metadata=(self.task_name, index, self.config.repeats),
+            constraint=constraint,
+        )
+
+    def doc_iterator(self, **subset: Any) -> Iterator[tuple[int, Doc]]:
+        """Once requests are built, the documents as the model read them."""
+        if not getattr(self, "_instances", None):
+            return super().doc_iterator(**subset)
+        return ((request.doc_id, request.doc) for request in self._instances)
+
+    def apply_filters(self) -> None:
+        super().apply_filters()
+        assert self._plan
+        for request in self._instances:
+            for name, reply in request.filtered_resps.items():
+                request.filtered_resps[name] = self._plan.mark_unfinished(reply or "")
+
+    def process_results(self, doc: Doc, results: Sequence[str]) -> dict[str, object]:
+        scores = self.scorer.score(results[0], doc["gold"], doc["text"]) | {
+            "cut": float(doc["cut"]),
+            "bypass": 0,
+        }
+        return {metric: scores[metric] for metric in self._metric_fn_list}
+
+    def dump_config(self) -> dict[str, Any]:
+        return super().dump_config() | ({"generation_kwargs": self._plan.generation} if self._plan else {})
+
+
+_digest = cache(digest)
+
+
+def _doc(document: Document, text: str, chars: int) -> Doc:
+    return {"id": document.id, "text": text, "gold": list(document.gold), "cut": document.length > chars}
+
+
+def _plan_all(
+    lm: Any,
+    mode: ChatMode,
+    chat_template: Callable[..., Any] | None,
+    subsets: Sequence[tuple[LegalTask, int | None, list[int] | None]],
+) -> None:
+    """All tasks at once, so that one message names every task that doesn't fit."""
+    if any(task.task.constrained for task, _, _ in subsets) and not getattr(lm, "constrains_replies", False):
+        raise LegalError(
+            f"legal_decoding=constrained needs --model legal-hf or legal-vllm; {type(lm).__name__} cannot do it. "
+            "Change the back end, or use legal_decoding=free."
+        )
+    model = view_of(lm, chat_template)
+    plans, misfits = [], []
+    for task, limit, samples in subsets:
+        try:
+            plans.append(task.plan(model, mode, limit, samples))
+        except DoesNotFitError as error:
+            misfits.append(f"  {task.task_name} {error}")
+    if misfits and model.window:
+        raise LegalError(
+            f"The model's window of {model.window.tokens} tokens is too small:\n" + "\n".join(misfits) + "\n"
+            "Give it a longer window (max_length or max_model_len in --model_args), use fewer examples or a lower "
+            "max_gen_toks, or choose tasks with a shorter label list (multieurlex_l1_*, multieurlex_l2_*)."
+        )
+    whole_run.advise(lm, mode.chat)
+    whole_run.check_host_memory(lm, plans)
+
+
+@cache
+def _hide_tracebacks_on_the_command_line() -> None:
+    if "lm_eval._cli" not in sys.modules:
+        return
+    show_traceback = sys.excepthook
+
+    def show(kind: type[BaseException], error: BaseException, traceback: Any) -> None:
+        if isinstance(error, LegalError):
+            print(f"lm-eval-legal: {error}", file=sys.stderr)
+        else:
+            show_traceback(kind, error, traceback)
+
+    sys.excepthook = show

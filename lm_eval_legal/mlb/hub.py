@@ -1,0 +1,126 @@
+"""Loads a cell from the Hub: from where the user points, or from wherever it is found."""
+
+import json
+from dataclasses import dataclass
+from fnmatch import fnmatchcase
+
+from lm_eval_legal.documents import Document, Origin
+from lm_eval_legal.files import Row
+from lm_eval_legal.messages import LegalError
+from lm_eval_legal.mlb import layout
+from lm_eval_legal.mlb.registries import EXTRACTION_TASK, Cell
+from lm_eval_legal.mlb.repository import Repository
+from lm_eval_legal.mlb.rows import Columns, to_documents
+from lm_eval_legal.text import fold
+
+REPOSITORY = "overthelex/multi-legal-bench"
+UKRAINIAN_REPOSITORY = "overthelex/ua-legal-bench"
+_FILES_SHOWN = 40
+
+Table = list[tuple[str, Row]]
+
+
+@dataclass(frozen=True)
+class Source:
+    """One entry of the setting `legal_source`. What is left out is found as usual."""
+
+    repo: str | None = None
+    revision: str | None = None
+    file: str | None = None
+    pool_file: str | None = None
+    id_column: str | None = None
+    text_column: str | None = None
+    label_column: str | None = None
+
+
+def load(cell: Cell, given: Source | None) -> tuple[list[Document], list[Document], Origin]:
+    source = given or Source()
+    names = [source.repo] if source.repo else [REPOSITORY]
+    if cell.country == "ua" and not source.repo:
+        names.append(UKRAINIAN_REPOSITORY)
+    searched = []
+    for name in names:
+        repository = Repository.resolve(name, source.revision)
+        tests, pools = _candidates(cell, source, repository)
+        test, pool = _read_one(cell, source, repository, tests, named=bool(source.file))
+        if test:
+            separate_pool, _ = _read_one(cell, source, repository, pools, named=bool(source.pool_file))
+            official = name in (REPOSITORY, UKRAINIAN_REPOSITORY) and source == Source(
+                source.repo, source.revision
+            )
+            return test, separate_pool or pool, Origin(official, name, repository.commit)
+        searched.append(f"{name} has: {_listing(repository.files)}")
+    raise LegalError(f"Found no data for mlb_{cell}. {' '.join(searched)} {_way_out(cell)}")
+
+
+def _candidates(
+    cell: Cell, source: Source, repository: Repository
+) -> tuple[list[list[str]], list[list[str]]]:
+    def matching(pattern: str) -> list[list[str]]:
+        files = sorted(file for file in repository.files if file == pattern or fnmatchcase(file, pattern))
+        if not files:
+            raise LegalError(
+                f"legal_source names {pattern} for mlb_{cell}, but {repository.name} has only: "
+                f"{_listing(repository.files)}"
+            )
+        return [files]
+
+    if source.file:
+        tests, pools = matching(source.file), []
+    else:
+        words = layout.describe(repository.files, repository.configs())
+        tests, pools = layout.candidates(cell, words, one_country=repository.name == UKRAINIAN_REPOSITORY)
+    return tests, matching(source.pool_file) if source.pool_file else pools
+
+
+def _read_one(
+    cell: Cell, source: Source, repository: Repository, candidates: list[list[str]], named: bool
+) -> tuple[list[Document], list[Document]]:
+    """The same rows in two formats are one table. Two different tables are for the user to choose from."""
+    found = {}
+    for shards in candidates:
+        table = [row for file in shards for row in repository.rows(file)]
+        columns = list(dict.fromkeys(column for _, row in table for column in row))
+        if table and (named or not layout.holds_model_output(columns)):
+            chosen = _columns(cell, source, table, columns, shards[0])
+            test, pool = (to_documents(part, cell, chosen, strict=False) for part in _by_split_column(table))
+            found[f"{shards[0]} (columns {', '.join(columns)})"] = test, pool
+    if len({frozenset((row.digest, row.gold) for row in test) for test, _ in found.values()}) > 1:
+        raise LegalError(
+            f"Several files of {repository.name} could hold mlb_{cell}: {'; '.join(found)}. {_way_out(cell)}"
+        )
+    return next(iter(found.values()), ([], []))
+
+
+def _by_split_column(table: Table) -> tuple[Table, Table]:
+    roles = [layout.role(fold(str(row.get("split", "")))) for _, row in table]
+    first = min(roles)
+    return (
+        [row for row, role in zip(table, roles, strict=True) if role == first],
+        [row for row, role in zip(table, roles, strict=True) if role > max(first, 0)],
+    )
+
+
+def _columns(cell: Cell, source: Source, table: Table, present: list[str], file: str) -> Columns:
+    text = source.text_column or layout.text_column(cell, present)
+    label = source.label_column or layout.label_column(cell, present)
+    identifier = source.id_column or layout.id_column(present)
+    if text not in present or label not in present or (identifier and identifier not in present):
+        role = "text" if text not in present else "label" if label not in present else "id"
+        problem = f"Cannot tell which column of {file} is the {role} of mlb_{cell}"
+    elif not source.label_column and cell.task != EXTRACTION_TASK and isinstance(table[0][1].get(label), int):
+        problem = f"The column {label!r} of {file} holds numbers, and a model cannot be asked for those"
+    else:
+        return Columns(identifier, text, label)
+    raise LegalError(f"{problem}; its columns are {', '.join(present)}. {_way_out(cell)}")
+
+
+def _listing(files: list[str]) -> str:
+    tables = sorted(filter(layout.is_table, files), key=lambda file: (file.count("/"), file))
+    more = f" and {len(tables) - _FILES_SHOWN} more" if len(tables) > _FILES_SHOWN else ""
+    return f"{', '.join(tables[:_FILES_SHOWN]) or 'no data files'}{more}."
+
+
+def _way_out(cell: Cell) -> str:
+    example = {"legal_source": {str(cell): {"file": "...", "text_column": "...", "label_column": "..."}}}
+    return f"Point at the data with --metadata '{json.dumps(example)}', or set legal_data_dir."

@@ -1,0 +1,73 @@
+"""Turns the rows of a cell, from a folder or the Hub, into documents."""
+
+import json
+import unicodedata
+from collections import Counter
+from collections.abc import Iterable
+from contextlib import suppress
+from dataclasses import dataclass
+
+from lm_eval_legal.documents import Document
+from lm_eval_legal.files import Row
+from lm_eval_legal.messages import LegalError
+from lm_eval_legal.mlb.norms import norm_strings
+from lm_eval_legal.mlb.registries import EXTRACTION_TASK, Cell
+from lm_eval_legal.text import digest, squeeze
+
+
+@dataclass(frozen=True)
+class Columns:
+    id: str | None = "id"
+    text: str = "text"
+    label: str = "label"
+
+
+def to_documents(
+    rows: Iterable[tuple[str, Row]], cell: Cell, columns: Columns, strict: bool
+) -> list[Document]:
+    """`strict` is for a user's own file: a gap or a repeated id is then an error, since they can mend it."""
+    documents = []
+    ids: Counter[str] = Counter()
+    for where, row in rows:
+        if missing := [name for name in (columns.text, columns.label) if name not in row]:
+            raise LegalError(
+                f"{where} has no field {missing[0]!r} (it has {', '.join(row) or 'none'}). "
+                f"Each row needs {columns.text!r} and {columns.label!r}."
+            )
+        text = clean_text(row[columns.text], where)
+        gold = _gold(row[columns.label], cell, where)
+        if strict and not (text and (gold or cell.task == EXTRACTION_TASK)):
+            raise LegalError(
+                f"{where} has an empty {'label' if text else 'text'}. Fill it in or remove the row."
+            )
+        given = row.get(columns.id or "")
+        name = digest(ascii(text)) if given in (None, "") else squeeze(str(given))
+        ids[name] += 1
+        if ids[name] > 1:
+            if strict:
+                raise LegalError(f"{where}: the id {name!r} occurs twice. Give each row an id of its own.")
+            name = f"{name}#{ids[name]}"
+        documents.append(Document.whole(name, text, gold, where))
+    return documents
+
+
+def clean_text(text: object, where: str) -> str:
+    """The same text, whichever system saved it."""
+    if not isinstance(text, str | None):
+        raise LegalError(f"{where}: the text must be a string, not {type(text).__name__}.")
+    return unicodedata.normalize("NFC", text or "").replace("\r\n", "\n").strip()
+
+
+def _gold(label: object, cell: Cell, where: str) -> list[str]:
+    if cell.task == EXTRACTION_TASK:
+        if isinstance(label, str) and label.startswith("["):
+            with suppress(ValueError):
+                label = json.loads(label)
+        gold = list(norm_strings(label, cell.country))
+    else:
+        if isinstance(label, list) and len(label) == 1:
+            label = label[0]
+        if isinstance(label, list | dict):
+            raise LegalError(f"{where}: {cell} takes one label per row, not {label!r:.80}.")
+        gold = [] if label is None else [squeeze(str(label))]
+    return [unicodedata.normalize("NFC", item) for item in gold if item]

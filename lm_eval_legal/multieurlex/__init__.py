@@ -1,0 +1,1 @@
+"""MultiEURLEX: its documents, its labels and the wording of its prompts."""

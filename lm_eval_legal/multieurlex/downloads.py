@@ -1,0 +1,86 @@
+"""The pinned files of MultiEURLEX, and how they reach this machine."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+import pooch
+from huggingface_hub import constants, hf_hub_download
+
+from lm_eval_legal.files import cache_dir, prepare_once
+from lm_eval_legal.messages import LegalError, log
+
+ARCHIVE_REPO = "coastalcph/multi_eurlex"
+ARCHIVE_FILE = "data/multi_eurlex.tar.gz"
+ARCHIVE_REVISION = "2020d0350241461069a54177b639f0e6c7a7a712"
+ARCHIVE_SHA256 = "3a2195bc01c7aea0e302bc7af94f2f55f0c15cdeabfe4e086c083196069a2e83"
+LABELS_URL = "https://raw.githubusercontent.com/nlpaueb/multi-eurlex"
+
+_WAYS_OUT = (
+    "Run `lm-eval-legal fetch TASKS` where there is a network and share its cache, "
+    "or set legal_data_dir to a folder that has the files."
+)
+
+
+@dataclass(frozen=True)
+class LabelFile:
+    name: str
+    commit: str
+    sha256: str
+
+
+CONCEPTS = LabelFile(
+    "eurovoc_concepts.json",
+    "5f866576033ffd80282f4a0b00a97b4aab747a72",
+    "c804956635e2fb444666737b19fa69a405cd40acc685ecc0adc442962972185c",
+)
+TOP_LEVEL_NAMES = LabelFile(
+    "eurovoc_descriptors.json",
+    "5f866576033ffd80282f4a0b00a97b4aab747a72",
+    "bac136863235ffa1b2e6f59fd9043e43d7bc40fe7d24600959b375dc2e418986",
+)
+ALL_NAMES = LabelFile(
+    "eurovoc_descriptors.json",
+    "af2da31b54ca4272d880a46aee8dbbf346712e90",
+    "5d42e52c09bc8eb2166edf40f19097eed7e5040e9f132818d1b09ff62f492804",
+)
+
+
+def label_file(file: LabelFile) -> Path:
+    path = cache_dir() / "eurovoc" / f"{file.sha256[:16]}-{file.name}"
+    if path.exists() and pooch.file_hash(str(path)) != file.sha256:
+        log.warning(f"{path} is damaged; downloading it again.")
+        path.unlink(missing_ok=True)
+    return prepare_once(path, lambda: _download_label_file(file, path))
+
+
+def _download_label_file(file: LabelFile, path: Path) -> None:
+    url = f"{LABELS_URL}/{file.commit}/data/{file.name}"
+    if constants.HF_HUB_OFFLINE:
+        raise LegalError(f"HF_HUB_OFFLINE is set and {file.name} is not in the cache. {_WAYS_OUT}")
+    try:
+        pooch.retrieve(url, f"sha256:{file.sha256}", path.name, path.parent, progressbar=True)
+    except OSError as error:
+        raise LegalError(f"Cannot download {url}: {error}. Try again. {_WAYS_OUT}") from None
+    except ValueError:
+        raise LegalError(
+            f"{url} has the wrong checksum (expected sha256 {file.sha256}). Try again. {_WAYS_OUT}"
+        ) from None
+
+
+def archive() -> Path:
+    try:
+        path = Path(
+            hf_hub_download(ARCHIVE_REPO, ARCHIVE_FILE, repo_type="dataset", revision=ARCHIVE_REVISION)
+        )
+    except Exception as error:  # The client passes on the errors of whichever HTTP library it uses.
+        reason = "HF_HUB_OFFLINE is set" if constants.HF_HUB_OFFLINE else error
+        raise LegalError(f"Cannot download {ARCHIVE_FILE} of {ARCHIVE_REPO}: {reason}. {_WAYS_OUT}") from None
+    log.info(f"Checking {path.name}")
+    if pooch.file_hash(str(path)) != ARCHIVE_SHA256:
+        path.resolve().unlink()
+        path.unlink(missing_ok=True)
+        raise LegalError(
+            f"{ARCHIVE_FILE} of {ARCHIVE_REPO} has the wrong checksum (expected sha256 {ARCHIVE_SHA256}). "
+            "The download was removed; run the command again."
+        )
+    return path

@@ -1,0 +1,1 @@
+"""How a document becomes a prompt, and how that is recorded."""

@@ -1,0 +1,40 @@
+"""The short string that says which scores can be compared."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+
+from lm_eval_legal.documents import Document, Origin
+from lm_eval_legal.text import digest
+
+
+@dataclass(frozen=True)
+class Signature:
+    """Scores whose `data` differs are never ranked together. `protocol` is shown beside them."""
+
+    data: str
+    protocol: str
+
+    def __str__(self) -> str:
+        return f"data:{self.data}|protocol:{self.protocol}"
+
+    @classmethod
+    def parse(cls, text: str) -> "Signature":
+        data, _, protocol = text.removeprefix("data:").partition("|protocol:")
+        return cls(data, protocol)
+
+
+def data_part(
+    version: int, scored: Sequence[Document], total: int, labels: Sequence[str], origin: Origin
+) -> str:
+    rows = digest(
+        [sorted((document.id, document.digest, document.gold) for document in scored), sorted(labels)]
+    )
+    size = f"n={len(scored)}" if len(scored) == total else f"n={len(scored)}/{total}"
+    revision = [f"rev={origin.revision[:7]}"] if origin.revision else []
+    return ",".join([f"v{version}", f"rows={rows[:12]}", size, *revision])
+
+
+def protocol_part(shown: Mapping[str, object], hashed: object) -> str:
+    """`shown` is spelled out for readers; the hash covers it and everything else."""
+    words = [f"{name}={value}" for name, value in shown.items()]
+    return ",".join([*words, f"hash={digest([words, hashed])[:10]}"])

@@ -1,0 +1,133 @@
+"""What every kind of reply goes through first: reasoning, special tokens, run-on text, echoes, JSON."""
+
+import re
+from collections.abc import Callable
+from typing import Any
+
+import jiter
+
+from lm_eval_legal.protocol.prompts import TEXT_END, TEXT_START
+from lm_eval_legal.text import squeeze
+
+# Opener and closer of a reasoning block, by model family.
+REASONING_TAGS = (
+    ("<think>", "</think>"),
+    ("<thinking>", "</thinking>"),
+    ("<reasoning>", "</reasoning>"),
+    ("<seed:think>", "</seed:think>"),
+    ("[THINK]", "[/THINK]"),
+    ("◁think▷", "◁/think▷"),
+    ("<|START_THINKING|>", "<|END_THINKING|>"),
+    ("<|channel>thought", "<channel|>"),
+    ("<|channel|>analysis", "<|channel|>final<|message|>"),
+)
+# Put before a reply that never left its reasoning, so that the log alone tells.
+UNFINISHED = REASONING_TAGS[0][0]
+# Far above any answer. What follows is not read, which bounds the time a runaway reply takes.
+MAX_ANSWER_CHARS = 50_000
+
+# Without its special tokens, a gpt-oss reply reads "analysisWe need…assistantfinal1. trade".
+_OPENER = re.compile("|".join([*(re.escape(opener) for opener, _ in REASONING_TAGS), "^analysis(?=[A-Z])"]))
+_CLOSER = re.compile(
+    "|".join([*(re.escape(closer) for _, closer in REASONING_TAGS), "assistantfinal", r"^final(?=[A-Z]|1\.)"])
+)
+_SPECIAL_TOKEN = re.compile(
+    r"<[|｜][^<>\n]{1,40}>|<\w{1,20}\|>|</?(?:s|pad|eos|bos|unk|answer|(?:start|end)_of_turn)>|\[/?INST\]"
+)
+_FENCE = re.compile(r"```(?:json|text|plaintext|markdown|python)?", re.IGNORECASE)
+_JSON_START = re.compile(r'(?:^|:)[ \t]*([\[{]\s*["\[{])', re.MULTILINE)
+_FLAT_OBJECT = re.compile(r"\{[^{}]*\}")
+_OBJECT_PER_LINE = re.compile(r"\{[^{}]*\}[,\s]*\{")
+_COMMENT_KEY = re.compile(
+    "reason|explan|justif|rational|comment|analys|thought|note|confid|exclu|reject", re.I
+)
+_ANSWER_KEY = re.compile("label|answer|name|class|descriptor", re.IGNORECASE)
+_MARKER = re.compile(r"[*_#\s]{0,8}\(?(\d{1,3})(?:[.):\]]|\s[-–]\s)[*_]{0,2}\s*|[-*•–—+·]\s+|[a-z]\)\s+")
+_COMMENT_START = re.compile(r"\s[-–—=]+>?\s|[–—]|[:(\[]|[.!?][*_]{0,2}\s")
+_LONGEST_NAME = 400
+_ECHO_CHARS = 40
+
+
+def final_answer(reply: str) -> str:
+    """Empty if the reply never finished its reasoning."""
+    answer = _OPENER.split(_CLOSER.split(reply)[-1], maxsplit=1)[0][:MAX_ANSWER_CHARS]
+    answer = answer.partition(TEXT_START)[0].partition(TEXT_END)[0]
+    return _FENCE.sub("", _SPECIAL_TOKEN.sub("", answer)).strip("\n")
+
+
+def without_echo(answer: str, instruction: str, text: str, is_name: Callable[[str], object]) -> list[str]:
+    """The answer's lines, less those copied from the instruction or the document."""
+    lines = answer.splitlines()
+    if len(answer) < _ECHO_CHARS:
+        return lines
+    text, start = squeeze(text), squeeze(answer)[: 2 * _ECHO_CHARS]
+    if (
+        len(start) == 2 * _ECHO_CHARS
+        and start in text
+        and not is_name(answer.strip().splitlines()[0][:_LONGEST_NAME])
+    ):
+        return []
+    told = [line for line in instruction.splitlines() if len(line) >= _ECHO_CHARS]
+
+    def copied(line: str) -> bool:
+        return (
+            len(line) >= _ECHO_CHARS
+            and (line in text or any(own.startswith(line) or line.startswith(own) for own in told))
+            and not is_name(split_marker(line)[1])
+        )
+
+    return [line for line in lines if not copied(squeeze(line))]
+
+
+def json_value(answer: str) -> Any:
+    """The JSON in an answer, or None. Of JSON that was cut off, the whole items remain."""
+    start = _JSON_START.search(answer)
+    if not start:
+        return None
+    text = answer[start.start(1) :]
+    value = None if _OBJECT_PER_LINE.match(text) else _decode(text)
+    # What is not one valid value may still be a row of valid objects.
+    return value or list(filter(None, map(_decode, _FLAT_OBJECT.findall(text)))) or None
+
+
+def _decode(text: str) -> Any:
+    try:
+        return jiter.from_json(text.encode(errors="replace"), partial_mode=True)
+    except ValueError:
+        return None
+
+
+def without_comments(value: Any) -> Any:
+    """Decoded JSON, less the fields in which a model explains itself."""
+    if isinstance(value, dict):
+        return {key: without_comments(item) for key, item in value.items() if not _COMMENT_KEY.search(key)}
+    return [without_comments(item) for item in value] if isinstance(value, list) else value
+
+
+def json_names(value: Any, listed: bool = False) -> list[str]:
+    """The names that decoded JSON gives as its answer, in order."""
+    if isinstance(value, list):
+        return [name for item in value for name in json_names(item, listed=True)]
+    if not isinstance(value, dict):
+        return [value] if isinstance(value, str) else []
+    if len(value) > 1 and all(isinstance(score, int | float) for score in value.values()):
+        return list(value)
+    fields = {key: json_names(item) for key, item in without_comments(value).items()}
+    answers = [names for key, names in fields.items() if names and _ANSWER_KEY.search(key)]
+    answers = answers or [names for names in fields.values() if names]
+    # An object inside a list is one item, however many fields it has.
+    return [name for names in (answers[:1] if listed else answers) for name in names]
+
+
+def split_marker(line: str) -> tuple[int | None, str]:
+    """A line's list number (0 for a bullet, None for neither) and the rest."""
+    line = line.strip()
+    marker = _MARKER.match(line)
+    return (int(marker[1] or 0), line[marker.end() :]) if marker else (None, line)
+
+
+def heads(item: str) -> list[tuple[str, str]]:
+    """The item whole, then ever shorter starts of it, each with what would be its comment."""
+    cuts = [match.start() for match in _COMMENT_START.finditer(item, 1, _LONGEST_NAME)][:8]
+    whole = [(item, "")] if len(item) <= _LONGEST_NAME else []
+    return whole + [(item[:cut], item[cut:]) for cut in reversed(cuts)]

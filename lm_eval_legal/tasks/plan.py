@@ -1,0 +1,163 @@
+"""One task made ready for one model: its examples, budgets, requests and signature."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import asdict, replace
+from functools import cache
+from typing import Any
+
+from lm_eval_legal import __version__
+from lm_eval_legal.documents import Document
+from lm_eval_legal.protocol.fitting import MOST_REASONING_TOKENS, Budgets, Fitter
+from lm_eval_legal.protocol.model import Constraint, ModelView
+from lm_eval_legal.protocol.prompts import RUN_ON_STOP, ChatMode, Example, stop_after_rank
+from lm_eval_legal.protocol.signature import Signature, data_part, protocol_part
+from lm_eval_legal.scoring.replies import UNFINISHED
+from lm_eval_legal.tasks.base import Task
+from lm_eval_legal.tasks.ranking import RankingTask
+
+RECORD_FORMAT = 1
+# The harness takes any of these, in this order.
+_LENGTH_ARGUMENTS = ("max_gen_toks", "max_new_tokens", "max_tokens", "max_completion_tokens")
+
+
+class Plan:
+    def __init__(
+        self,
+        task: Task,
+        documents: Sequence[Document],
+        shots: int,
+        mode: ChatMode,
+        model: ModelView,
+        generation: Mapping[str, Any],
+    ) -> None:
+        self.task, self.documents, self.shots, self.model = task, documents, shots, model
+        self.mode = replace(mode, examples_as_turns=mode.examples_as_turns and mode.chat and shots > 0)
+        self._examples = cache(self._worked_examples)
+        self._names = tuple(dict.fromkeys(task.labels.values()))
+        asked = next(
+            (int(generation[key]) for key in _LENGTH_ARGUMENTS if generation.get(key) is not None), None
+        )
+        window = model.window
+        self._answer_tokens = task.answer_tokens
+        if window and window.holds_reply:
+            self._answer_tokens = min(task.answer_tokens, window.tokens // 3)
+        self.budgets = self._fit(asked)
+        self.generation = {key: value for key, value in generation.items() if key not in _LENGTH_ARGUMENTS}
+        # A stop string would also fire inside reasoning.
+        self.generation["until"] = generation.get("until") or ([] if model.reasoning else [RUN_ON_STOP])
+        self.generation["max_gen_toks"] = self.budgets.reply_tokens
+        # Extra room is a sign of a model that thinks without saying so.
+        self._stops_at_rank = (
+            bool(window) and not model.reasoning and self.budgets.reply_tokens <= task.answer_tokens
+        )
+
+    def _fit(self, asked: int | None) -> Budgets:
+        task, window = self.task, self.model.window
+        chars = [task.max_chars] * len(self.documents)
+        standard = Budgets(task.settings.example_chars, chars, asked or self._answer_tokens)
+        self._examples(standard.example_chars)
+        fitter = window and Fitter(window, self.documents, self.shown, self._render)
+        if self.model.reasoning and not asked:
+            room = fitter.reasoning_room(standard) if fitter else MOST_REASONING_TOKENS
+            standard = replace(standard, reply_tokens=standard.reply_tokens + room)
+        return fitter.fit(standard) if fitter else standard
+
+    def shown(self, document: Document, chars: int) -> str:
+        return self.model.defuse(self.task.shown(document, chars))
+
+    def _worked_examples(self, chars: int) -> list[Example]:
+        examples = [self.task.example(document, chars) for document in self.task.examples(self.shots)]
+        return [replace(example, text=self.model.defuse(example.text)) for example in examples]
+
+    def _render(self, example_chars: int, text: str) -> Any:
+        return self.model.render(self.task.template.messages(self._examples(example_chars), text, self.mode))
+
+    def prompt(self, text: str) -> Any:
+        return self._render(self.budgets.example_chars, text)
+
+    def generation_for(self, document: Document) -> dict[str, Any]:
+        """A ranking stops after the last rank that a metric reads. The prompt doesn't show where that is."""
+        until = self.generation["until"]
+        until = [until] if isinstance(until, str) else list(until)
+        if self._stops_at_rank and (ranks := self.task.ranks_read(document)):
+            until.append(stop_after_rank(ranks))
+        return self.generation | {"until": until}
+
+    def constraint_for(self, document: Document) -> Constraint | None:
+        task, reasoning = self.task, self.model.reasoning
+        if not task.constrained:
+            return None
+        count = 1
+        if isinstance(task, RankingTask):
+            count = min(task.ranks_read(document), task.level.labels_asked, len(self._names))
+        return Constraint(
+            self._names,
+            count,
+            numbered=isinstance(task, RankingTask),
+            begun=not self.mode.chat and not reasoning,
+            reasoning_closer=reasoning and reasoning.closer,
+            reasoning_tokens=max(
+                self.budgets.reply_tokens - self._answer_tokens, self.budgets.reply_tokens // 2
+            ),
+        )
+
+    def mark_unfinished(self, reply: str) -> str:
+        """Puts an opening tag before reasoning that has none and never closed, so the parser sees what it is."""
+        reasoning, window = self.model.reasoning, self.model.window
+        if not reasoning or reasoning.closer in reply or reply.lstrip().startswith(UNFINISHED):
+            return reply
+        if reasoning.stripped:
+            # Only its length tells a reply that ran out of room from one that lost its reasoning.
+            limit = self.budgets.reply_tokens
+            longest_answer = min(0.9 * limit, (limit + self._answer_tokens) / 2)
+            unfinished = len(reply) >= longest_answer and (
+                not window or window.count(reply) >= longest_answer
+            )
+            unfinished &= not self.task.constrained
+        else:
+            unfinished = reasoning.opened
+        return UNFINISHED + reply if unfinished else reply
+
+    def signature(self) -> Signature:
+        task, budgets = self.task, self.budgets
+        shortened = {
+            document.id: chars
+            for document, chars in zip(self.documents, budgets.document_chars, strict=True)
+            if chars < task.max_chars
+        }
+        shown: dict[str, object] = {
+            "shots": self.shots,
+            "prompt": "turns" if self.mode.examples_as_turns else "chat" if self.mode.chat else "plain",
+            "chars": task.max_chars,
+        }
+        if shortened:
+            shown["fitted"] = f"{len(shortened)}@{min(shortened.values())}-{max(shortened.values())}"
+        if self.shots:
+            shown["example_chars"] = budgets.example_chars
+        shown["reply"] = budgets.reply_tokens
+        optional = {
+            "lang": task.settings.prompt_lang == "en" and "en",
+            "mask": task.masked and "labels",
+            "decoding": task.constrained and "constrained",
+            "system": bool(self.mode.system) and "yes",
+        }
+        shown |= {name: value for name, value in optional.items() if value}
+        frame = task.template.messages(self._examples(budgets.example_chars), "", self.mode)
+        return Signature(
+            data_part(task.version, self.documents, len(task.documents), list(task.labels), task.origin),
+            protocol_part(shown, [frame, shortened, self.generation]),
+        )
+
+    def record(self) -> dict[str, Any]:
+        """What a results file must hold for its replies to be scored again and its run to be checked."""
+        task = self.task
+        return {
+            "format": RECORD_FORMAT,
+            "pack_version": __version__,
+            "spec": {key: value for key, value in asdict(task.spec).items() if value},
+            "origin": asdict(task.origin),
+            "split": task.settings.split if isinstance(task, RankingTask) else "test",
+            "left_out": task.left_out,
+            "labels": task.labels,
+            "instruction": task.template.instruction,
+        }

@@ -1,0 +1,43 @@
+"""What a task's YAML declares. The keys stand outside `metadata`, which a user's suite replaces whole."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, fields
+from typing import Any
+
+from lm_eval_legal.messages import LegalError
+from lm_eval_legal.multieurlex.labels import LEVELS
+from lm_eval_legal.multieurlex.wording import LANGUAGES
+from lm_eval_legal.protocol.settings import PREFIX
+
+
+@dataclass(frozen=True)
+class TaskSpec:
+    name: str
+    # MultiEURLEX.
+    level: str | None = None
+    language: str | None = None
+    # Multi-Legal-Bench.
+    cell: str | None = None
+    examples_from: str | None = None
+    instruction: str | None = None
+    # Score only this many documents, chosen by a hash of the id.
+    keep: int | None = None
+    # Read the made-up documents inside the package.
+    made_up: bool = False
+
+    @classmethod
+    def from_config(cls, config: Mapping[str, Any]) -> "TaskSpec":
+        valid = [PREFIX + field.name for field in fields(cls)][1:]
+        declared = {key: value for key, value in config.items() if key.startswith(PREFIX)}
+        if unknown := [key for key in declared if key not in valid]:
+            raise LegalError(
+                f"The YAML of {config['task']} has the unknown key {unknown[0]}. Settings go under `metadata:`; "
+                f"the keys beside it are {', '.join(valid)}."
+            )
+        spec = cls(config["task"], **{key.removeprefix(PREFIX): value for key, value in declared.items()})
+        if not spec.cell and (spec.level not in LEVELS or spec.language not in LANGUAGES):
+            raise LegalError(
+                f"The YAML of {spec.name} needs legal_cell, or legal_level ({', '.join(LEVELS)}) "
+                f"and legal_language ({', '.join(LANGUAGES)})."
+            )
+        return spec

@@ -1,0 +1,52 @@
+# Each metric is the mean over the members that have it.
+group: legal_lite
+task:
+  - task: legal_lite_multieurlex_l1_en
+  - task: legal_lite_multieurlex_l1_da
+  - task: legal_lite_multieurlex_l1_de
+  - task: legal_lite_multieurlex_l1_nl
+  - task: legal_lite_multieurlex_l1_sv
+  - task: legal_lite_multieurlex_l1_bg
+  - task: legal_lite_multieurlex_l1_cs
+  - task: legal_lite_multieurlex_l1_hr
+  - task: legal_lite_multieurlex_l1_pl
+  - task: legal_lite_multieurlex_l1_sk
+  - task: legal_lite_multieurlex_l1_sl
+  - task: legal_lite_multieurlex_l1_es
+  - task: legal_lite_multieurlex_l1_fr
+  - task: legal_lite_multieurlex_l1_it
+  - task: legal_lite_multieurlex_l1_pt
+  - task: legal_lite_multieurlex_l1_ro
+  - task: legal_lite_multieurlex_l1_et
+  - task: legal_lite_multieurlex_l1_fi
+  - task: legal_lite_multieurlex_l1_hu
+  - task: legal_lite_multieurlex_l1_lt
+  - task: legal_lite_multieurlex_l1_lv
+  - task: legal_lite_multieurlex_l1_el
+  - task: legal_lite_multieurlex_l1_mt
+  - task: legal_lite_mlb_ctc_ua
+  - task: legal_lite_mlb_ctc_fr
+  - task: legal_lite_mlb_ctc_nl
+  - task: legal_lite_mlb_ctc_pl
+  - task: legal_lite_mlb_ctc_lt
+  - task: legal_lite_mlb_jfc_ua
+  - task: legal_lite_mlb_jfc_fr
+  - task: legal_lite_mlb_jfc_nl
+  - task: legal_lite_mlb_jfc_pl
+  - task: legal_lite_mlb_jfc_cz
+  - task: legal_lite_mlb_cop_ua
+  - task: legal_lite_mlb_cop_fr
+  - task: legal_lite_mlb_ne_ua
+  - task: legal_lite_mlb_ne_pl
+  - task: legal_lite_mlb_ne_cz
+  - task: legal_lite_mlb_ccp_ua
+  - task: legal_lite_mlb_ccp_fr
+  - task: legal_lite_mlb_ccp_nl
+  - task: legal_lite_mlb_ccp_lt
+aggregate_metric_list:
+  - {metric: mrp, weight_by_size: false}
+  - {metric: acc, weight_by_size: false}
+  - {metric: f1, weight_by_size: false}
+  - {metric: unparsed, weight_by_size: false}
+  - {metric: cut, weight_by_size: false}
+metadata: {version: 1}

@@ -1,0 +1,13 @@
+group: mlb_ccp
+task:
+  - task: mlb_ccp_ua
+  - task: mlb_ccp_fr
+  - task: mlb_ccp_nl
+  - task: mlb_ccp_lt
+aggregate_metric_list:
+  - {metric: acc, weight_by_size: false}
+  - {metric: macro_f1, weight_by_size: false}
+  - {metric: acc_harmonised, weight_by_size: false}
+  - {metric: unparsed, weight_by_size: false}
+  - {metric: cut, weight_by_size: false}
+metadata: {version: 1}

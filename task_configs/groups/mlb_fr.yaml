@@ -1,0 +1,12 @@
+group: mlb_fr
+task:
+  - task: mlb_ctc_fr
+  - task: mlb_jfc_fr
+  - task: mlb_cop_fr
+  - task: mlb_ccp_fr
+aggregate_metric_list:
+  - {metric: acc, weight_by_size: false}
+  - {metric: macro_f1, weight_by_size: false}
+  - {metric: unparsed, weight_by_size: false}
+  - {metric: cut, weight_by_size: false}
+metadata: {version: 1}

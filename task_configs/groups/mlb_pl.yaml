@@ -1,0 +1,15 @@
+group: mlb_pl
+task:
+  - task: mlb_ctc_pl
+  - task: mlb_jfc_pl
+  - task: mlb_ne_pl
+aggregate_metric_list:
+  - {metric: acc, weight_by_size: false}
+  - {metric: macro_f1, weight_by_size: false}
+  - {metric: f1, weight_by_size: false}
+  - {metric: precision, weight_by_size: false}
+  - {metric: recall, weight_by_size: false}
+  - {metric: f1_exact, weight_by_size: false}
+  - {metric: unparsed, weight_by_size: false}
+  - {metric: cut, weight_by_size: false}
+metadata: {version: 1}

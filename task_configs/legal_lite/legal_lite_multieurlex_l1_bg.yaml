@@ -1,0 +1,3 @@
+include: ../multieurlex/multieurlex_l1_bg.yaml
+task: legal_lite_multieurlex_l1_bg
+legal_keep: 50

@@ -1,0 +1,3 @@
+include: ../multieurlex/multieurlex_l1_cs.yaml
+task: legal_lite_multieurlex_l1_cs
+legal_keep: 50

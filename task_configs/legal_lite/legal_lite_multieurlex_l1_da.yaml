@@ -1,0 +1,3 @@
+include: ../multieurlex/multieurlex_l1_da.yaml
+task: legal_lite_multieurlex_l1_da
+legal_keep: 50

@@ -1,0 +1,3 @@
+include: ../multieurlex/multieurlex_l1_de.yaml
+task: legal_lite_multieurlex_l1_de
+legal_keep: 50

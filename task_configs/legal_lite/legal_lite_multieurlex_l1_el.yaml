@@ -1,0 +1,3 @@
+include: ../multieurlex/multieurlex_l1_el.yaml
+task: legal_lite_multieurlex_l1_el
+legal_keep: 50

@@ -1,0 +1,3 @@
+include: ../multieurlex/multieurlex_l1_es.yaml
+task: legal_lite_multieurlex_l1_es
+legal_keep: 50

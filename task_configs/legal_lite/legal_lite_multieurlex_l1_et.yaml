@@ -1,0 +1,3 @@
+include: ../multieurlex/multieurlex_l1_et.yaml
+task: legal_lite_multieurlex_l1_et
+legal_keep: 50

@@ -1,0 +1,3 @@
+include: ../multieurlex/multieurlex_l1_fi.yaml
+task: legal_lite_multieurlex_l1_fi
+legal_keep: 50

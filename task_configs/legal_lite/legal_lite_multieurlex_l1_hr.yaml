@@ -1,0 +1,3 @@
+include: ../multieurlex/multieurlex_l1_hr.yaml
+task: legal_lite_multieurlex_l1_hr
+legal_keep: 50

@@ -1,0 +1,3 @@
+include: ../multieurlex/multieurlex_l1_it.yaml
+task: legal_lite_multieurlex_l1_it
+legal_keep: 50

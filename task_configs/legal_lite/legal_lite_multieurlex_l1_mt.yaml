@@ -1,0 +1,3 @@
+include: ../multieurlex/multieurlex_l1_mt.yaml
+task: legal_lite_multieurlex_l1_mt
+legal_keep: 50

@@ -1,0 +1,3 @@
+include: ../multieurlex/multieurlex_l1_pl.yaml
+task: legal_lite_multieurlex_l1_pl
+legal_keep: 50

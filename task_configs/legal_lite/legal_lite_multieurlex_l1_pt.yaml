@@ -1,0 +1,3 @@
+include: ../multieurlex/multieurlex_l1_pt.yaml
+task: legal_lite_multieurlex_l1_pt
+legal_keep: 50

@@ -1,0 +1,3 @@
+include: ../multieurlex/multieurlex_l1_ro.yaml
+task: legal_lite_multieurlex_l1_ro
+legal_keep: 50

@@ -1,0 +1,3 @@
+include: ../multieurlex/multieurlex_l1_sk.yaml
+task: legal_lite_multieurlex_l1_sk
+legal_keep: 50

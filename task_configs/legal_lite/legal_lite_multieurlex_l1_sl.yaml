@@ -1,0 +1,3 @@
+include: ../multieurlex/multieurlex_l1_sl.yaml
+task: legal_lite_multieurlex_l1_sl
+legal_keep: 50

@@ -1,0 +1,3 @@
+include: ../multieurlex/multieurlex_l1_sv.yaml
+task: legal_lite_multieurlex_l1_sv
+legal_keep: 50

@@ -1,0 +1,3 @@
+include: ../templates/harmonised.yaml
+task: mlb_ccp_fr
+legal_cell: ccp_fr

@@ -1,0 +1,3 @@
+include: ../templates/harmonised.yaml
+task: mlb_ccp_nl
+legal_cell: ccp_nl

@@ -1,0 +1,3 @@
+include: ../templates/classification.yaml
+task: mlb_cop_fr
+legal_cell: cop_fr

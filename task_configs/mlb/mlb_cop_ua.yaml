@@ -1,0 +1,3 @@
+include: ../templates/classification.yaml
+task: mlb_cop_ua
+legal_cell: cop_ua

@@ -1,0 +1,3 @@
+include: ../templates/harmonised.yaml
+task: mlb_ctc_cz
+legal_cell: ctc_cz

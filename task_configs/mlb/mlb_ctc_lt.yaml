@@ -1,0 +1,3 @@
+include: ../templates/harmonised.yaml
+task: mlb_ctc_lt
+legal_cell: ctc_lt

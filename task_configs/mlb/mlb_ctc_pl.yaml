@@ -1,0 +1,3 @@
+include: ../templates/harmonised.yaml
+task: mlb_ctc_pl
+legal_cell: ctc_pl

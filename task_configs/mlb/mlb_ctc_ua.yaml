@@ -1,0 +1,3 @@
+include: ../templates/harmonised.yaml
+task: mlb_ctc_ua
+legal_cell: ctc_ua

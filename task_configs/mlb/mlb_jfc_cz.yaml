@@ -1,0 +1,3 @@
+include: ../templates/classification.yaml
+task: mlb_jfc_cz
+legal_cell: jfc_cz

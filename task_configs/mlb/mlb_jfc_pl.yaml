@@ -1,0 +1,3 @@
+include: ../templates/classification.yaml
+task: mlb_jfc_pl
+legal_cell: jfc_pl

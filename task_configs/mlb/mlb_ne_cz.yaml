@@ -1,0 +1,3 @@
+include: ../templates/extraction.yaml
+task: mlb_ne_cz
+legal_cell: ne_cz

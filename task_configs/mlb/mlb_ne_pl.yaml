@@ -1,0 +1,3 @@
+include: ../templates/extraction.yaml
+task: mlb_ne_pl
+legal_cell: ne_pl

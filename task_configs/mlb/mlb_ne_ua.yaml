@@ -1,0 +1,3 @@
+include: ../templates/extraction.yaml
+task: mlb_ne_ua
+legal_cell: ne_ua

@@ -1,0 +1,4 @@
+include: ../templates/ranking.yaml
+task: multieurlex_l2_de
+legal_level: level_2
+legal_language: de

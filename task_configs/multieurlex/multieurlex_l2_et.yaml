@@ -1,0 +1,4 @@
+include: ../templates/ranking.yaml
+task: multieurlex_l2_et
+legal_level: level_2
+legal_language: et

@@ -1,0 +1,4 @@
+include: ../templates/ranking.yaml
+task: multieurlex_l2_hu
+legal_level: level_2
+legal_language: hu
