@@ -16,7 +16,7 @@ LONGEST_TITLE = 300
 LONGEST_ISSUER = 90
 LAST_SHORT_YEAR = 44  # "/45" is 1945 and "/44" is 2044
 
-_QUOTED = re.compile(r'"((?:[^"]|(?<= )"(?=\w)){2,400}+)(?:"+|\Z)')  # a title may quote another
+_QUOTED = re.compile(r'"((?:[^"]|(?<= )"(?=\w)){2,400})(?:"{1,3}|\Z)')  # a title may quote another
 _UNLISTED_ABBREVIATION = re.compile(
     rf"(?:{LETTER}{{1,6}}\.){{1,8}}{LETTER}{{1,6}}\b\.?|(?:{LETTER}{{1,4}}\. ){{1,5}}{LETTER}{{1,4}}\."
     rf"|{LETTER}{{2,8}}(?=\.?$| ?[;|])"
@@ -41,6 +41,7 @@ class _Details:
     issuer: str = ""
     number: re.Match[str] | None = None
     date: re.Match[str] | None = None
+    journal: re.Match[str] | None = None
 
 
 class ActReader:
@@ -48,7 +49,9 @@ class ActReader:
         self.conventions = conventions
         spellings = {name: act for act, names in conventions.acts.items() for name in (act, *names)}
         numbered = {name: act for name, act in spellings.items() if re.search(r"\d", name)}
-        self.names = Names(conventions, {name: act for name, act in spellings.items() if name not in numbered})
+        self.names = Names(
+            conventions, {name: act for name, act in spellings.items() if name not in numbered}
+        )
         self._listed_by_identity: dict[str, str] = {}
         for name, act in numbered.items():
             if mention := self.read(conventions.spelling.normalise(name), 0):
@@ -66,7 +69,8 @@ class ActReader:
             # A kind alone may be the customary name of one act: "the Convention".
             return mention if mention.act else Mention(listed, mention.end, listed=bool(listed))
         number = self.conventions.number.match(text, start)
-        if number and number["year"] and (number["gazette"] or number["treaties"] or self._is_gazetted(None)):
+        is_act_number = number and number["year"] and self._is_gazetted(None)
+        if is_act_number or self.conventions.journal.match(text, start):
             return self._mention(self._read_details(text, _Details(start), None), None)
         return None
 
@@ -77,12 +81,16 @@ class ActReader:
             return mention
         filler_end = _end(conventions.filler, text, start)
         if filler_end > start and (mention := self.read(text, filler_end)):
-            return mention
+            kind, end = self._kind_at(text, filler_end)
+            # What follows "this Code" is the sentence, not the name of the code.
+            is_bare = kind and kind.named and conventions.same_act.search(text, start, filler_end)
+            return Mention("", end) if is_bare and not mention.listed else mention
         if adjectives := conventions.adjectives.match(text, filler_end):
             for space in re.finditer(" ", adjectives[0]):
                 kind, end = self._kind_at(text, filler_end + space.end())
                 if kind:
-                    details = _Details(end, title=adjectives[0][: space.start()])
+                    name = adjectives[0][: space.start()]
+                    details = _Details(end, title=name) if kind.named else _Details(end, issuer=name)
                     return self._mention(self._read_details(text, details, kind), kind)
         if quoted := _QUOTED.match(text, start):
             inner = self.read(quoted[1], 0)
@@ -115,14 +123,28 @@ class ActReader:
                 details.date, details.end = date, date.end()
             elif number and (number["sign"] or number["year"]):
                 details.number, details.end = number, number.end()
-            elif not kind or details.listed or not self._read_title(text, start, details, kind, adjacent):
+            elif not details.journal and (journal := conventions.journal.match(text, start)):
+                details.journal, details.end = journal, journal.end()
                 break
+            elif not kind or details.listed or details.title:
+                break
+            elif approved := conventions.approved.match(text, start):
+                self._read_approving_act(text, approved.end(), details, kind)
+                break
+            elif not self._read_title(text, start, details, kind, adjacent):
+                break
+        details.end = _end(conventions.country, text, details.end)
         return details
+
+    def _read_approving_act(self, text: str, start: int, details: _Details, kind: Kind) -> None:
+        """Untitled rules go by the number of the act that approved them: "Порядок № 124"."""
+        approver, end = self._kind_at(text, start)
+        if kind.named and approver and not approver.named:
+            inner = self._read_details(text, _Details(end), approver)
+            details.number, details.end = details.number or inner.number, inner.end
 
     def _read_title(self, text: str, start: int, details: _Details, kind: Kind, adjacent: bool) -> bool:
         conventions = self.conventions
-        if details.title:
-            return False
         quoted = _QUOTED.match(text, start)
         source, begin = (quoted[1].strip(), 0) if quoted else (text, start)
         listed, end = self.names.match_title(kind.label, source, begin)
@@ -136,6 +158,10 @@ class ActReader:
             details.title, details.end = quoted[1], quoted.end()
             return True
         stop = conventions.title_end.search(text, start, start + LONGEST_TITLE)
+        if stop and text.startswith(" - ", stop.start()):
+            last_word = text.rfind(" ", start, stop.start()) + 1
+            if last_word and self._kind_at(text, last_word)[0]:  # "o zmianie ustawy - Kodeks karny"
+                stop = conventions.title_end.search(text, stop.start() + 3, start + LONGEST_TITLE)
         end = stop.start() if stop else start
         if not text[start:end].strip():
             return False
@@ -160,8 +186,11 @@ class ActReader:
                 break
         follows = (conventions.title_start, conventions.date, conventions.number, _QUOTED)
         after = _end(conventions.padding, text, end)
-        if end - start > (LONGEST_ISSUER if kind.issued else LONGEST_ISSUER // 3) or not (
-            _CLAUSE_END.match(text, end) or any(pattern.match(text, after) for pattern in follows)
+        fits = kind.issued or conventions.adjectives.fullmatch(text[start:end].strip() + " ")
+        if (
+            not fits
+            or end - start > LONGEST_ISSUER
+            or not (_CLAUSE_END.match(text, end) or any(pattern.match(text, after) for pattern in follows))
         ):
             return False
         details.issuer, details.end = text[start:end], end
@@ -186,24 +215,27 @@ class ActReader:
             # A listed name with a bare number may be an EU act, whose numbers are another series.
             if number["gazette"] or (self._is_gazetted(kind) and (kind or not details.listed)):
                 return written["gazetted"].format(in_gazette)
-        if details.listed or not kind:
-            return details.listed
+        journal = written["journal"].format(*details.journal.group("year", "item")) if details.journal else ""
+        if details.listed or not kind or journal in self._listed_by_identity:
+            return details.listed or journal
         issuer = " ".join(self.names.stems(details.issuer))
         if number and (kind.by_number or not details.title):
             if number["year"]:
                 return f"{kind.label} {written['number']} {number['serial']}/{number['year']}"
             serial = "-".join(filter(None, number.group("serial", "series")))
-            return " ".join(filter(None, (kind.label, issuer, written["number"], serial)))
+            return " ".join(
+                filter(None, (kind.label, issuer if kind.issued else "", written["number"], serial))
+            )
         if details.title:
             # A title that opens with "on" is never inflected, so its endings tell acts apart.
             fixed = self.conventions.title_start.match(details.title.lstrip())
             words = self.names.words(details.title) if fixed else self.names.stems(details.title)
-            return f'{kind.label} "{" ".join(words)}"' if words else ""
+            return f'{kind.label} "{" ".join(words)}"' if len(words) > bool(fixed) else ""
         if date and date["day"]:
             month = int(date["month"] or self.conventions.months.index(date["month_name"]) + 1)
             day = f"{int(date['day']):02}.{month:02}.{_full_year(date['year'])}"
             return f"{kind.label} {written['dated']} {day}"
-        return f'{kind.label} "{issuer}"' if issuer else ""
+        return journal or (f'{kind.label} "{issuer}"' if issuer else "")
 
 
 def _end(pattern: re.Pattern[str], text: str, start: int) -> int:

@@ -9,7 +9,7 @@ import yaml
 
 from lm_eval_legal.mlb.citations.spelling import LETTER, WORD, Spelling
 
-CHAIN = "&"  # stands for "w zw. z" and its like, whose first letter would turn k.k. into k.k.w.
+CHAIN = "⊕"  # stands for "w zw. z" and its like, whose first letter would turn k.k. into k.k.w.
 
 
 class Kind(NamedTuple):
@@ -33,12 +33,18 @@ class Conventions:
         self.last_articles: dict[str, int] = data.get("last_articles", {})
         self.written: dict[str, str] = data["written"]
         self._words: dict[str, list[str]] = data["words"]
+        groups = [*data["sub_units"], *(kind["words"] for kind in data["kinds"].values())]
+        self._structure_words = [self.spelling.normalise(word) for group in groups for word in group]
         self._compile_provisions(data["sub_units"])
         self._compile_acts(data["kinds"], data.get("months", []))
         self.takes_other_marker = re.compile(self.spelling.any_of(data["acts_with_other_marker"]))
 
     def words(self, *groups: str) -> str:
         return self.spelling.any_of(word for group in groups for word in self._words.get(group, []))
+
+    def begins_a_word(self, text: str) -> bool:
+        """Whether the text is the start of a word for a sub-unit or for a kind of act."""
+        return bool(text) and any(word.startswith(text) for word in self._structure_words)
 
     def _compile_provisions(self, sub_units: list[list[str]]) -> None:
         words = self.words
@@ -50,8 +56,8 @@ class Conventions:
             rf" ?(?:(?P<number>(?=\d))|(?P<article>{words('article')})"
             + "".join(f"|(?P<level{depth}>{level})" for depth, level in enumerate(levels))
             + rf"|(?P<aside>{words('aside', 'ordinal')})"
-            rf"|(?P<letter>(?:{LETTER}{{1,2}}[)/](?!\w)|\({LETTER}\)|\"{LETTER}\"))"
-            rf"|(?P<link>[,;+{CHAIN}]|{words('and')})|(?P<range>-|{words('to')})"
+            rf"|(?P<letter>(?:{LETTER}{{1,2}}(?: ?\)|/)(?!\w)|\({LETTER}\)|\"{LETTER}\"))"
+            rf"|(?P<link>[,;+&{CHAIN}]|{words('and')})|(?P<range>-|{words('to')})"
             r"|(?P<bracket>\([^()]{1,80}\)))"
         )
         self.bare_letter = re.compile(rf" ?{LETTER}(?![\w.])")
@@ -79,6 +85,7 @@ class Conventions:
         self.filler = re.compile(rf"(?: ?{words('filler', 'same_act')}){{0,4}} ?")
         self.same_act = re.compile(rf"\b{words('same_act')}")
         self.adjectives = re.compile(rf"(?:{LETTER}{{2,20}}{words('adjective_ending')}[ -]){{1,3}}")
+        self.wrapper = re.compile(rf"{words('wrapper')} ")
         self.title_start = re.compile(words("title_start"))
         self.padding = re.compile(rf"(?:[ ,:-]|{words('country')}|\({words('country')}\)){{0,12}}")
         day = rf"(?P<day>\d\d?)(?:[./-] ?(?P<month>\d\d?)[./-] ?|\.? ?(?P<month_name>{any_of(months)}) ?)"
@@ -87,12 +94,19 @@ class Conventions:
             rf"(?P<year>(?:19|20)\d\d|(?<=\.)\d\d)(?![\d/]|-\w)(?: ?{words('year')})?"
         )
         self.number = re.compile(
-            rf"\(?(?P<sign>{words('number')} ?)?(?P<serial>\d{{1,5}})(?!\d)"
+            rf"(?:\((?:{self.any_kind.pattern} ?)?)?(?P<sign>{words('number')} ?)?(?P<serial>\d{{1,5}})(?!\d)"
             rf"(?: ?/ ?(?P<year>\d{{1,4}})(?!\d)(?:/{LETTER}{{2,3}}\b)?|-(?P<series>\w{{1,5}})\b)?"
             rf"(?: ?(?:(?P<treaties>{words('treaty_gazette')})|(?P<gazette>{words('gazette')})))?"
         )
+        self.journal = re.compile(
+            rf"\(?(?:{words('consolidated')}:? ?)?{words('journal')} ?(?:{words('dated')} )?(?P<year>\d{{4}})"
+            rf"(?: ?{words('year')})?[ ,.]{{0,2}}(?:{words('number')} ?\d{{1,3}}[ ,]{{0,2}}|\d{{1,3}}\.)?"
+            rf"(?:{words('item')} ?)?(?P<item>\d{{1,4}})"
+        )
+        self.approved = re.compile(rf"{words('approved')} ")
+        self.country = re.compile(rf" {words('country')}")
         self.title_end = re.compile(
-            rf"[^\w -]| -|- |\b(?:{words('stop', 'article', 'point')}|{words('number')} ?\d"
+            rf"[^\w .-]|\.(?!{LETTER})| -|- |\b(?:{words('stop', 'article', 'point')}|{words('number')} ?\d"
             rf"|(?:{words('dated')} ?)+\d|\d\d?[./]\d|\d+/\d)|$"
         )
 

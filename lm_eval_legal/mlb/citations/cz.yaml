@@ -14,7 +14,7 @@ words:
     s použitím, v souvislosti s, in conjunction with]
   to: [až, do]
   ordinal: [prv~, prvn~, druh~, třet~, čtvrt~, posledn~]
-  aside: [a násl., a následující*, an., a contrario, per analogiam, in fine, před středníkem, za středníkem,
+  aside: [a násl., a následující*, an., a n., a contrario, per analogiam, in fine, před středníkem, za středníkem,
     ust., ustanovení*, et seq.]
   unit: [Kč, "%", dnů, let, měsíců, úkon~, ledna, února, března, dubna, května, června, července, srpna, září,
     října, listopadu, prosince]

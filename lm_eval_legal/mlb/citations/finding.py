@@ -7,18 +7,26 @@ from typing import NamedTuple
 from lm_eval_legal.mlb.citations.acts import ActReader, act_reader
 from lm_eval_legal.mlb.citations.conventions import Conventions
 from lm_eval_legal.mlb.citations.layout import Line, split_lines
-from lm_eval_legal.mlb.citations.linking import NEARBY, Linked, LineReader
+from lm_eval_legal.mlb.citations.linking import NEARBY, LineReader, Linked
 from lm_eval_legal.mlb.citations.provisions import Number, Run, expand
 
 MOST_EXPANDED = 20_000  # articles in one text, after which a range gives only its ends
+SHORT_TAIL = 12  # characters; a full stop so soon after an article ends an abbreviation, as in "z. č."
 
-_CUT_NUMBER = re.compile(r"\d/\d{0,3}$|(?:№|\bnr|\bc\.) ?[\d-]*$")
-_BLANK_LINE = re.compile(r"\S *+\n *+\n")
+_CLOSED = re.compile(r'(?:[)|;]|\w"+)\.?$')
+_CUT_YEAR = re.compile(r"\d(?:/(?:\d?|19|20|\d{3})|-)$")
+_SERIAL = re.compile(r"[ .]\d{1,3}$")  # a gazette number that has lost its year
+_BLANK_LINE = re.compile(r"\S *\n *\n")
 
 
 class Citation(NamedTuple):
     act: str  # "" where the text does not name it
     article: str
+
+
+class _LastLine(NamedTuple):
+    text: str
+    follows_citations: bool  # on earlier lines
 
 
 def find_citations(text: str, country: str) -> list[Citation]:
@@ -29,11 +37,10 @@ def find_citations(text: str, country: str) -> list[Citation]:
     """
     acts = act_reader(country)
     normalised = acts.conventions.spelling.normalise(text)
-    linked, last_line, on_last_line = _link_lines(acts, normalised)
-    if on_last_line and not normalised.rstrip(" ").endswith("\n"):
-        has_lines_before = len(linked) > on_last_line
-        if any(item.act for item in linked[:-1]) and _is_stump(acts, linked, last_line, has_lines_before):
-            linked.pop()
+    linked, last_line = _link_lines(acts, normalised)
+    is_open_list = not normalised.rstrip(" ").endswith("\n") and any(item.act for item in linked[:-1])
+    if last_line and is_open_list and _is_stump(acts, linked, last_line):
+        linked.pop()
     found: dict[Citation, None] = {}
     expanded = 0
     for run, act, _ in linked:
@@ -45,67 +52,61 @@ def find_citations(text: str, country: str) -> list[Citation]:
     return list(found)
 
 
-def _link_lines(acts: ActReader, normalised: str) -> tuple[list[Linked], str, int]:
-    """Every run with its act; then the last line, and how many of the runs are on it."""
+def _link_lines(acts: ActReader, normalised: str) -> tuple[list[Linked], _LastLine | None]:
+    """Every run with its act, and the last line if the last run is on it."""
     reader = LineReader(acts)
-    # Gold strings joined by newlines have no blank lines, so there a plain act never heads the next line.
     has_paragraphs = bool(_BLANK_LINE.search(normalised.strip()))
-    read: dict[str, list[Linked]] = {}
     linked: list[Linked] = []
-    items: list[Linked] = []
-    line = Line("", "", False)
-    heading: Line | None = None
-    heading_acts: dict[str, str] = {}
+    seen: set[tuple[str, str]] = set()
+    heading, heading_act, last_line = Line("", "", False), "", None
     for line in split_lines(normalised, acts.conventions):
-        if line.text not in read:
-            if reader.steps_left <= 0:
-                return linked, "", 0
-            read[line.text] = reader.read(line.text)
-        elif not heading and read[line.text]:
-            items = []  # a repeat adds nothing
-            continue
-        items = read[line.text]
-        if not items and (line.emphasised or not heading or line.bullet == heading.bullet):
-            heading = line if line.text else heading
-        elif heading and (heading.emphasised or line.bullet != heading.bullet or has_paragraphs):
-            if any(item.doubtful for item in items):
-                if heading.text not in heading_acts:
-                    heading_acts[heading.text] = reader.heading(heading.text)
-                act = heading_acts[heading.text]
-                items = [item._replace(act=act) if item.doubtful and act else item for item in items]
-            if heading.bullet.strip(" #*") and line.bullet == heading.bullet:
-                heading, items = None, read[line.text]  # the next item of the heading's own list
-        reader.steps_left -= sum(len(item.run.articles) + len(item.run.points) for item in items) // 4
-        if reader.steps_left > -NEARBY or items is read[line.text]:
-            linked += items
+        last_line = None
         if reader.steps_left <= 0:
-            return linked, "", 0
-    return linked, line.text, len(items)
+            break
+        # Gold strings joined by newlines have no layout, so among them a bare act never heads the next line.
+        is_headed = (
+            heading.emphasised or line.bullet != heading.bullet or (has_paragraphs and not line.bullet)
+        )
+        inherited = heading_act if is_headed else ""
+        if (line.text, inherited) in seen:
+            continue
+        if items := reader.read(line.text, headed=bool(inherited and line.bullet)):
+            seen.add((line.text, inherited))
+            last_line = _LastLine(line.text, bool(linked))
+            linked += [
+                item._replace(act=inherited) if item.doubtful and inherited else item for item in items
+            ]
+        elif (act := reader.heading(line)) or (
+            line.text and (line.emphasised or line.bullet == heading.bullet)
+        ):
+            heading, heading_act = line, act
+    return linked, last_line
 
 
-def _is_stump(acts: ActReader, linked: list[Linked], line: str, has_lines_before: bool) -> bool:
+def _is_stump(acts: ActReader, linked: list[Linked], line: _LastLine) -> bool:
+    conventions = acts.conventions
     run, act, _ = linked[-1]
-    tail = line[run.end :].lstrip(" ,|(-")
-    if len(tail) > 2 * NEARBY or tail.endswith((")", "|", ";")):
+    tail = line.text[run.end :].lstrip(" ,|(-")
+    if len(tail) > 2 * NEARBY or _CLOSED.search(tail):
         return False
-    if acts.names.is_unfinished(tail) or tail.count('"') % 2:
+    if acts.names.is_unfinished(tail):
         return True
-    if act in acts.conventions.acts:
+    if act in conventions.acts:
         return False
-    if _CUT_NUMBER.search(tail) and not act.endswith(tuple(f"{series}" for series in _series(tail))):
+    if not act:
+        ends_sentence = tail == "." or (tail.endswith(".") and len(tail) > SHORT_TAIL)
+        return not ends_sentence and (line.follows_citations or len(line.text) > NEARBY)
+    if tail.count('"') % 2 or conventions.begins_a_word(tail):
         return True
+    if _CUT_YEAR.search(tail) or (conventions.kinds[0].gazetted and _SERIAL.search(tail)):
+        return True
+    if date := conventions.date.search(tail):
+        before, after = tail[: date.start()], tail[date.end() :].lstrip(" ,-")
+        if after and (acts.names.is_unfinished(after) or acts.names.is_unfinished(before + after)):
+            return True
     # The beginning of an unlisted title that the text has already given whole.
     begun = act.removesuffix('"')
-    if act.endswith('"') and any(item.act != act and item.act.startswith(begun) for item in linked):
-        return not tail.endswith(('"', "."))
-    if act:
-        return False
-    return (has_lines_before or len(line) > NEARBY) and not (tail.endswith(".") and len(tail) not in range(2, 12))
-
-
-def _series(tail: str) -> list[str]:
-    """The act number that ends the text, unless it is visibly incomplete."""
-    return re.findall(r"(?<=[ №])\d+$", tail)
+    return tail[-1:].isalpha() and any(item.act != act and item.act.startswith(begun) for item in linked)
 
 
 def _spans(conventions: Conventions, run: Run, act: str) -> Iterator[tuple[str, Number, Number]]:

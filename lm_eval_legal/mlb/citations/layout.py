@@ -9,7 +9,7 @@ from lm_eval_legal.mlb.citations.conventions import CHAIN, Conventions
 FULL_LINE = 40  # characters; a shorter line was not broken for want of room
 PROSE_LINES = 8  # a list of citations never has this many full lines without a digit
 
-_BULLET = re.compile(r" *+(?:[-+*•·▪◦>#|]++ *+|\**+\(?\d{1,3}(?:[.)](?!\d)\**+| ?\|) *+|[^\W\d]\) ){0,3}")
+_BULLET = re.compile(r" *(?:[-+*•·▪◦>#|]+ *|\(?\d{1,3}(?:[.)](?!\d)| \|(?=.{0,200}\d)) *|[^\W\d]\) ){0,4}")
 _DIGIT = re.compile(r"\d")
 _MARKUP = str.maketrans("", "", "*$\\")
 

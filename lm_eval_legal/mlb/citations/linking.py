@@ -5,12 +5,12 @@ from typing import NamedTuple
 
 from lm_eval_legal.mlb.citations.acts import ActReader, Mention
 from lm_eval_legal.mlb.citations.conventions import CHAIN
+from lm_eval_legal.mlb.citations.layout import Line
 from lm_eval_legal.mlb.citations.provisions import Run, read_run
 
 LONGEST_LEAD = 500  # characters from an act at the head of a line to its first article
 NEARBY = 160  # characters searched for an act that does not touch its article
-# Bounds the time that any text takes. A step is a token or an attempt to read an act; a long decision
-# takes a few thousand.
+# Bounds the time that any text takes. A step is a token or an attempt to read an act.
 MOST_STEPS = 60_000
 
 _BEFORE_ACT = re.compile(r"\.?[ ,:|(\[-]{0,6}")
@@ -18,6 +18,7 @@ _BEFORE_ARTICLE = re.compile(r"[ .,:|(\[)-]{0,8}(?:\([^()]{0,120}\)[ ,:|-]{0,4})
 _WORD_START = re.compile(r"\b\w")
 _SEPARATOR = re.compile(r"[(|] ?|- ")
 _CELL_END = re.compile(r"\.?$| ?[|;:(-]")
+_LEADING_NUMBER = re.compile(r"\d{2,4}[a-z]?")  # not one digit, which may number a list
 _DIGIT = re.compile(r"\d")
 
 
@@ -34,9 +35,9 @@ class LineReader:
         self.acts, self.conventions = acts, acts.conventions
         self.steps_left = MOST_STEPS
 
-    def read(self, line: str) -> list[Linked]:
+    def read(self, line: str, headed: bool = False) -> list[Linked]:
         if not self.conventions.marker.search(line):
-            return self._read_unmarked(line)
+            return self._read_unmarked(line, headed)
         found: list[Linked] = []
         position = gap_start = 0
         leading_act = ""  # an act written before its articles holds until another is named
@@ -50,6 +51,7 @@ class LineReader:
                 continue
             after = self._act_after(line, run)
             if not marked and not (after and after.listed):
+                position = start + 1
                 continue
             if not self._is_certain(line, run, after) or self._heads_articles(line, after):
                 leading_act = self._act_before(line, gap_start, start) or leading_act
@@ -62,22 +64,31 @@ class LineReader:
             gap_start = position
         return found
 
-    def heading(self, line: str) -> str:
-        """The act that a line without articles opens with, or introduces with a colon."""
-        return self._act_before(line, 0, len(line)) if len(line) <= LONGEST_LEAD else ""
+    def heading(self, line: Line) -> str:
+        """The act that a line without articles consists of, or that an emphasised one opens or ends with."""
+        text = line.text
+        if len(text) > LONGEST_LEAD or self.steps_left <= 0:
+            return ""
+        if line.emphasised:
+            return self._act_before(text, 0, len(text))
+        mention = self._read_act(text, 0)
+        return mention.act if mention and _CELL_END.match(text, mention.end) else ""
 
     def _run(self, line: str, start: int) -> Run:
         run, tokens = read_run(self.acts, line, start, self.steps_left)
-        self.steps_left -= tokens + 3
+        self.steps_left -= tokens + 6
         return run
 
     def _read_act(self, line: str, start: int) -> Mention | None:
         mention = self.acts.read(line, start)
-        self.steps_left -= 4 if mention else 1
+        self.steps_left -= 8 if mention else 1
         return mention
 
     def _next_start(self, line: str, position: int, after_act: bool) -> tuple[int, bool]:
-        """Where the next run starts, and whether with a marker: the 24 of "art. 23 k.c. i 24 k.c." has none."""
+        """Where the next run starts, and whether at a marker, unlike the 24 of "art. 23 kc i 24 kc"."""
+        number = _LEADING_NUMBER.match(line) if position == 0 else None
+        if number and (token := self.conventions.token.match(line, number.end())) and token["level0"]:
+            return 0, False
         link = self.conventions.token.match(line, position) if after_act else None
         if link and link.lastgroup == "link" and line[link.end() : link.end() + 2].strip()[:1].isdecimal():
             return link.end(), False
@@ -122,10 +133,13 @@ class LineReader:
 
     def _act_before(self, line: str, start: int, end: int) -> str:
         """An act that opens the line, or that ends right before `end`."""
-        if start == 0 and 0 < end <= LONGEST_LEAD and (opening := self._read_act(line, 0)) and opening.act:
-            return opening.act
+        if start == 0 and 0 < end <= LONGEST_LEAD:
+            wrapper = self.conventions.wrapper.search(line, 0, end)
+            opening = self._read_act(line, wrapper.end() if wrapper else 0)
+            if opening and opening.act:
+                return opening.act
         position = max(start, end - NEARBY)
-        while word := _WORD_START.search(line, position, end):
+        while self.steps_left > 0 and (word := _WORD_START.search(line, position, end)):
             mention = self._read_act(line, word.start())
             position = max(word.end(), mention.end if mention else 0)
             if mention and mention.act and CHAIN not in line[mention.end : end]:
@@ -141,8 +155,8 @@ class LineReader:
         refers_back = self.conventions.same_act.search(line, run.end, after.end if after else run.end + 12)
         return found[-1].act if refers_back and found else ""
 
-    def _read_unmarked(self, line: str) -> list[Linked]:
-        """Articles given by bare numbers: "k.c.: 5, 58", "| k.c. | 5 |" or "5 k.c."."""
+    def _read_unmarked(self, line: str, headed: bool) -> list[Linked]:
+        """Articles given by bare numbers: "k.c.: 5, 58", "| k.c. | 5 |", "5 k.c.", "5" under a heading."""
         if len(line) > LONGEST_LEAD or not _DIGIT.search(line):
             return []
         opening = self._read_act(line, 0)
@@ -157,4 +171,6 @@ class LineReader:
             is_list = opening.act and _CELL_END.match(line, run.end) and "(" not in line[opening.end : start]
             return [Linked(run, opening.act, False)] if is_list else []
         after = self._act_after(line, run)
-        return [Linked(run, after.act, False)] if after and after.listed and not after.doubtful else []
+        if after and after.listed and not after.doubtful:
+            return [Linked(run, after.act, False)]
+        return [Linked(run, "", True)] if headed and _CELL_END.match(line, run.end) else []

@@ -61,18 +61,17 @@ class Names:
     def is_unfinished(self, text: str) -> bool:
         """Whether the text is the beginning of a name or an abbreviation, and not all of one."""
         words = WORD.findall(text)
-        if not words or self.match(text, 0)[1] >= len(text):
+        if not words or self.match(text, 0)[1] >= len(text.rstrip(". ")):
             return False
         if any(letters.startswith("".join(words)) for letters in self._abbreviations):
             return True
         node = self._descend(self.stems(" ".join(words[:-1])))
         if node and words[-1] in self._conventions.ignored:
             return not node.act
-        last = self._conventions.spelling.stem(words[-1])
-        return node is not None and any(
-            stem.startswith(last) or (words[-1].startswith(stem) and len(words[-1]) <= len(stem) + 2)
-            for stem in node.next
-        )
+        if node is None:
+            return False
+        completed = self._conventions.spelling.completed_stems(words[-1])
+        return any(stem.startswith(words[-1]) or stem in completed for stem in node.next)
 
     def _descend(self, stems: list[str]) -> _Node | None:
         node = self._root

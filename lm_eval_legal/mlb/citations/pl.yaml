@@ -1,16 +1,16 @@
 # Polish citations. docs/citations.md describes the fields.
-written: {article: art., point: §, index: "({})", number: nr, dated: z dnia}
+written: {article: art., point: §, index: "({})", number: nr, dated: z dnia, journal: "Dz.U. {} poz. {}"}
 endings: a e i o u y ą ę em om ów ej ym im ego emu ych ich ach ami ymi imi ie ia iu ią iem iej iego
 months: [stycznia, lutego, marca, kwietnia, maja, czerwca, lipca, sierpnia, września, października,
   listopada, grudnia]
 sub_units:
-  - [§, §§, par., paragraf~, ust., ustęp~, paragraph, para.]
+  - [§, §§, "&", par., paragraf~, ust., ustęp~, paragraph, para.]
   - [pkt., pkt.y, p., punkt~, punkcie, ppkt., point]
   - [lit., liter~, literze, zd., zdani~, tiret, akapit~]
 words:
   article: [art., artt., artykuł~, article, articles]
   point: [§, §§, par., paragraf~]
-  and: [i, oraz, lub, albo, a także, jak i, jak również, and]
+  and: [i, oraz, lub, albo, a także, jak i, jak również, oraz z, i z, and]
   chain: [w zw. z., w zw. ze, w zw., w związku z, w związku ze, w zb. z, w zbiegu z, w powiązaniu z,
     przy zastosowaniu, przy zast., in conjunction with]
   to: [do]
@@ -20,14 +20,19 @@ words:
   unit: [zł, złotych, pln, "%", r., roku, dni, lat, miesięcy, stycznia, lutego, marca, kwietnia, maja, czerwca,
     lipca, sierpnia, września, października, listopada, grudnia]
   filler: [z, ze, przepis~, polsk~, of, the, polish]
-  same_act: [tej, tejże, tego, tegoż, sam~, cyt., cytowan~, powołan~, ww., w/w, wyżej, powyższ~, wspomnian~]
+  same_act: [tej, tejże, tego, tegoż, sam~, cyt., cytowan~, powołan~, ww., w/w, wyżej, powyższ~, wspomnian~,
+    wymienion~]
+  wrapper: [ogłoszenia jednolitego tekstu]
   country: [RP, Rzeczypospolitej Polskiej, Rzeczpospolitej Polskiej, UE, WE, EWG]
   ignored: [i, oraz]
-  adjective_ending: [skiej, ckiej, skiego, ska, cka]
+  adjective_ending: [skiej, ckiej, skiego, ska, cka, nej, wej, cej, nego, wego, wa, na, ca]
   title_start: [o, w sprawie, ws., w spr.]
   dated: [z, dnia, dn.]
   year: [r., roku, rok]
   number: [nr., numer]
+  journal: [Dz.U., Dziennik Ustaw]
+  consolidated: [t.j., tekst jedn., tekst jednolity, j.t.]
+  item: [poz.]
   stop: [dz.u., t.j., tj., tekst jedn*, ze zm., z późn., dalej, w brzmieniu, któr~, że, iż, jest, są, był~,
     nie, się, stanowi, stanowią, wynika, przewiduje, poprzez, należy, może, ma, gdyż, bowiem, jako, a, zgodnie,
     sąd, orzeczono, orzekł, oddalił, dotyczący, w zakresie w]
@@ -54,25 +59,26 @@ former_editions:
   k.k.: {1969: d.k.k., 1932: k.k. z 1932 r.}
   k.p.k.: {1969: d.k.p.k.}
 acts:
-  k.c.: [kodeks cywilny, kodeks cyw, kod. cyw., ustawa z 23.04.1964, Civil Code]
+  k.c.: [kodeks cywilny, kodeks cyw, kod. cyw., ustawa z 23.04.1964, Dz.U. 1964 poz. 93, Civil Code]
   k.p.c.: [kodeks postępowania cywilnego, kodeks post. cywilnego, kod. post. cyw., ustawa z 17.11.1964,
-    Code of Civil Procedure]
-  k.k.: [kodeks karny, Criminal Code, Penal Code]
+    Dz.U. 1964 poz. 296, Code of Civil Procedure]
+  k.k.: [kodeks karny, Dz.U. 1997 poz. 553, Criminal Code, Penal Code]
   d.k.k.: []
-  k.p.k.: [kodeks postępowania karnego, kodeks post. karnego, Code of Criminal Procedure]
+  k.p.k.: [kodeks postępowania karnego, kodeks post. karnego, Dz.U. 1997 poz. 555, Code of Criminal Procedure]
   d.k.p.k.: []
   k.k.w.: [kodeks karny wykonawczy]
-  k.k.s.: [kodeks karny skarbowy]
+  k.k.s.: [kodeks karny skarbowy, Dz.U. 1999 poz. 930]
   k.w.: [kodeks wykroczeń]
   k.p.w.: [k.p.s.w., k.p.o.w., kodeks postępowania w sprawach o wykroczenia]
-  k.p.: [kodeks pracy, ustawa z 26.06.1974, Labour Code, Labor Code]
+  k.p.: [kodeks pracy, ustawa z 26.06.1974, Dz.U. 1974 poz. 141, Labour Code, Labor Code]
   k.p.a.: [kodeks postępowania administracyjnego, ustawa z 14.06.1960, Code of Administrative Procedure]
-  k.r.o.: [k.r.i.o., k.r.i.op., k.r.op., kodeks rodzinny i opiekuńczy, kodeks rodzinny, ustawa z 25.02.1964]
-  k.s.h.: [kodeks spółek handlowych]
+  k.r.o.: [k.r.i.o., k.r.i.op., k.r.op., kodeks rodzinny i opiekuńczy, kodeks rodzinny, ustawa z 25.02.1964,
+    Dz.U. 1964 poz. 59]
+  k.s.h.: [kodeks spółek handlowych, Dz.U. 2000 poz. 1037]
   k.h.: [kodeks handlowy]
   Kodeksu wyborczego: [k.wyb.]
   Kodeksu morskiego: [k.m.]
-  Konstytucji RP: [Konstytucja, Konst., Constitution]
+  Konstytucji RP: [Konstytucja, Konst., Dz.U. 1997 poz. 483, Constitution]
   EKPC: [EKPCz., Konwencja, Europejska Konwencja Praw Człowieka, ECHR, European Convention on Human Rights,
     Konwencja o ochronie praw człowieka i podstawowych wolności, Konwencja o ochronie praw człowieka,
     Europejska Konwencja o ochronie praw człowieka i podstawowych wolności,
@@ -93,7 +99,7 @@ acts:
   Prawa zamówień publicznych: [p.z.p., ustawa o zamówieniach publicznych]
   Prawa o ruchu drogowym: [p.r.d., p.o.r.d., ustawa o ruchu drogowym]
   Prawa wekslowego: [pr. weksl., ustawa z 28.04.1936]
-  Prawa upadłościowego: [pr. upadł., p.u.n., Prawo upadłościowe i naprawcze]
+  Prawa upadłościowego: [pr. upadł., p.u.n., p.u.i.n., Prawo upadłościowe i naprawcze]
   Prawa restrukturyzacyjnego: [pr. restr.]
   Prawa spółdzielczego: [pr. spółdz.]
   Prawa energetycznego: [pr. energ.]
@@ -117,11 +123,13 @@ acts:
   ustawy o emeryturach i rentach z Funduszu Ubezpieczeń Społecznych: [ustawa o emeryturach i rentach z FUS,
     ustawa emerytalna, ustawa o FUS, u.e.r.f.u.s., ustawa z 17.12.1998]
   ustawy o emeryturach pomostowych: []
-  ustawy o systemie ubezpieczeń społecznych: [ustawa systemowa, u.s.u.s., s.u.s., ustawa z 13.10.1998]
+  ustawy o systemie ubezpieczeń społecznych: [ustawa systemowa, u.s.u.s., s.u.s., ustawa z 13.10.1998,
+    ustawa o s.u.s, ustawa o SUS]
   ustawy o świadczeniach pieniężnych z ubezpieczenia społecznego w razie choroby i macierzyństwa:
     [ustawa zasiłkowa, ustawa o świadczeniach pieniężnych z ubezpieczenia społecznego]
   ustawy o ubezpieczeniu społecznym z tytułu wypadków przy pracy i chorób zawodowych: [ustawa wypadkowa]
-  ustawy o ubezpieczeniu społecznym rolników: [u.s.r.]
+  ustawy o ubezpieczeniu społecznym rolników: []
+  ustawy o ubezpieczeniu społecznym rolników indywidualnych i członków ich rodzin: []
   ustawy o ubezpieczeniach obowiązkowych: [u.u.o., ustawa o ubezpieczeniach obowiązkowych Ubezpieczeniowym
     Funduszu Gwarancyjnym i Polskim Biurze Ubezpieczycieli Komunikacyjnych]
   ustawy o księgach wieczystych i hipotece: [u.k.w.h., k.w.h., u.k.w.i.h., ustawa z 06.07.1982]
@@ -147,7 +155,7 @@ acts:
   ustawy o postępowaniu egzekucyjnym w administracji: [u.p.e.a.]
   ustawy o samorządzie gminnym: [u.s.g.]
   ustawy o pomocy społecznej: [u.p.s.]
-  ustawy o świadczeniach rodzinnych: [u.ś.r.]
+  ustawy o świadczeniach rodzinnych: []
   ustawy o dostępie do informacji publicznej: [u.d.i.p.]
   ustawy o drogach publicznych: [u.d.p.]
   ustawy o transporcie drogowym: [u.t.d.]

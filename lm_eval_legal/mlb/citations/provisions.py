@@ -8,13 +8,17 @@ from lm_eval_legal.mlb.citations.acts import ActReader
 from lm_eval_legal.mlb.citations.spelling import LETTER
 
 LONGEST_RANGE = 60
+LONGEST_BRACKET = 120
 # In "art. 481 § 1 i 455" the jump shows that 455 is an article. Points run higher than paragraphs.
 LONGEST_PARAGRAPH_STEP = 15
 LONGEST_POINT_STEP = 40
+LONGEST_DIVIDED_STEP = 9  # to a number with sub-units of its own: "art. 12 ust. 1 i 13 pkt 1"
 
+_FIRST_LETTERS = "abcdefghабвгдеє"  # later letters are words, as "w" and "z" are
 _NUMBER = re.compile(r"(\d{1,5})((?:\.\d{1,3}(?!\d)){0,4})")
 _ROMAN = re.compile(r" ?((?=[ivxl])(?:xl|l?x{0,3})(?:ix|iv|v?i{0,3}))(?!\w| ?\d)")
 _SUFFIX = re.compile(rf"{LETTER}{{1,3}}(?!{LETTER})|{LETTER}")
+_DOTTED_LETTERS = re.compile(rf"{LETTER}\.{LETTER}\.")
 _SPACED_SUFFIX = re.compile(r" ([a-h])(?![\w.)/])")
 _HYPHEN_INDEX = re.compile(r"-(\d{1,2})(?![\d.]\d|\d)")
 _SPACED_INDEX = re.compile(r" (\d{1,2}[a-h]?)(?![\w/]|\.\d)")
@@ -72,21 +76,22 @@ class _RunReader:
         self.depth: int | None = None  # of the sub-unit being listed
         self.attached_depth: int | None = None  # of the first sub-unit written after its article
         self.last_sub_unit = 0
+        self.range_is_open = False  # across a repeated marker, as in "§ 5 až § 8"
         self.open_points = 0  # points that an article may yet claim, as in "п. 2 ч. 1 ст. 5"
 
     def take_token(self) -> bool:
         token = self.conventions.token.match(self.text, self.position)
         kind = (token.lastgroup or "") if token else ""
-        if kind != "number" and self._take_lettered(kind):
+        if kind != "number" and (self._take_roman() or self._take_bare_letter(kind)):
             return True
         if not token:
             return False
         if kind == "number":
             return self._take_number(token.end())
-        # "a. t." is an act, not "and"; a bracket may hold the act or further provisions.
-        if kind in ("link", "aside", "bracket") and self._opens_something_else(token, kind):
+        if kind != "article" and self._opens_something_else(token, kind):
             return False
         if kind == "article":
+            self.range_is_open = self.previous == "range" and self.depth is None
             del self.run.points[len(self.run.points) - self.open_points :]
             self.target, self.depth, self.attached_depth, self.open_points = self.run.articles, None, None, 0
         elif kind.startswith("level"):
@@ -100,38 +105,52 @@ class _RunReader:
         return True
 
     def _opens_something_else(self, token: re.Match[str], kind: str) -> bool:
+        """A bracket may hold the act or more provisions; "a. t." and "p.p.s.a." only start like tokens."""
         if kind == "bracket":
             inside = token.start(kind) + 1
             marker = self.conventions.marker.search(self.text, inside, token.end())
             return bool(marker or self.acts.read(self.text, inside))
-        return token[kind][0].isalpha() and self._act_at(token.start(kind))
+        if not token[kind][0].isalpha() or self.text[token.end() : token.end() + 2].strip()[:1].isdecimal():
+            return False
+        if _DOTTED_LETTERS.match(self.text, token.start(kind)) and kind.startswith("level"):
+            return self.previous == "value" and token[kind].count(".") == 1
+        mention = self.acts.read(self.text, token.start(kind))
+        return bool(mention and mention.act)
 
     def _act_at(self, position: int) -> bool:
         return bool(self.acts.names.match(self.text, position)[0])
 
-    def _take_lettered(self, kind: str) -> bool:
-        """A Roman numeral as an article, or a bare letter as a sub-unit: "čl. II", "lit. a i b"."""
-        if self.previous == "article" and "§" not in self.text[max(self.position - 2, 0) : self.position]:
-            match = _ROMAN.match(self.text, self.position)
-            if match and match[1]:
-                number = Number(0, match[1])
-                self.run.articles.append((number, number))
-            else:
-                return False
-        elif self.depth is not None and not kind.startswith(("level", "article", "letter")):
-            match = self.conventions.bare_letter.match(self.text, self.position)
-            if not match or (kind and self.previous != "level") or self._act_at(match.end() - 1):
-                return False
-            if self.previous == "value" and not match[0][-1] <= "h":
-                return False
-        else:
+    def _take_roman(self) -> bool:
+        """The articles of an amending act: "čl. II a XII"."""
+        articles = self.run.articles
+        opens = self.previous == "article" and "§" not in self.text[max(self.position - 2, 0) : self.position]
+        goes_on = self.previous == "link" and articles and not articles[-1][0].base and self.depth is None
+        match = _ROMAN.match(self.text, self.position) if opens or goes_on else None
+        if not match or not match[1] or (goes_on and len(match[1]) == 1):
             return False
-        self.run.end = self.position = match.end()
+        articles.append((Number(0, match[1]), Number(0, match[1])))
+        return self._took_value(match.end())
+
+    def _take_bare_letter(self, kind: str) -> bool:
+        """The letters of "lit. a i b" and of "ust. 2 a"."""
+        if self.depth is None or (kind and (kind, self.previous) != ("link", "level")):
+            return False
+        match = self.conventions.bare_letter.match(self.text, self.position)
+        if (
+            not match
+            or self._act_at(match.end() - 1)
+            or (self.previous == "value" and match[0][-1] not in _FIRST_LETTERS)
+        ):
+            return False
+        return self._took_value(match.end())
+
+    def _took_value(self, end: int) -> bool:
+        self.run.end = self.position = end
         self.previous = "value"
         return True
 
     def _open_sub_unit(self, token: re.Match[str], depth: int) -> None:
-        detached = self.previous == "link" or self.depth is not None and not self.run.articles
+        detached = self.previous == "link"
         if self.depth is None and self.run.articles and not detached:
             self.attached_depth = depth
         is_point = detached and self.conventions.point.fullmatch(token[0].strip())
@@ -153,31 +172,41 @@ class _RunReader:
         if self.depth is not None:
             self.last_sub_unit = number.base
         if self.target is not None:
-            if self.previous != "range" or not self.target:
+            in_range = self.previous == "range" or (self.previous == "article" and self.range_is_open)
+            if in_range and self.target and number > self.target[-1][1]:
+                self.target[-1] = self.target[-1][0], number
+            elif self.previous == "range" and self.target:
+                return False
+            else:
                 self.target.append((number, number))
                 self.open_points += self.target is self.run.points
-            elif number > self.target[-1][1]:
-                self.target[-1] = self.target[-1][0], number
-            else:
-                return False
-        self.run.end = self.position = end
-        self.previous = "value"
-        return True
+        before = self.text[max(end - LONGEST_BRACKET, 0) : end]
+        if (
+            self.depth is not None
+            and self.text.startswith(")", end)
+            and before.rfind("(") <= before.rfind(")")
+        ):
+            end += 1  # "pkt 1)"
+        return self._took_value(end)
 
     def _returns_to_articles(self, number: Number, end: int) -> bool:
         if self.depth is None or self.attached_depth is None:
             return False
         following = self.conventions.token.match(self.text, end)
         kind = (following.lastgroup or "") if following else ""
-        if kind.startswith("level") and int(kind.removeprefix("level")) <= self.attached_depth:
-            return True
-        return number.base - self.last_sub_unit > (LONGEST_POINT_STEP if self.depth else LONGEST_PARAGRAPH_STEP)
+        step = number.base - self.last_sub_unit
+        if kind.startswith("level"):
+            return int(kind.removeprefix("level")) <= self.attached_depth or step > LONGEST_DIVIDED_STEP
+        return step > (LONGEST_POINT_STEP if self.depth else LONGEST_PARAGRAPH_STEP)
 
     def _read_number(self, digits: re.Match[str]) -> tuple[Number, int]:
         text, base, raised = self.text, int(digits[1]), ""
         letters, end = self._read_suffix(digits.end())
         if index := self.conventions.index.match(text, end):
-            raised, end = index[1] + "".join(filter(str.isalpha, text[index.end(1) : index.end()])), index.end()
+            raised, end = (
+                index[1] + "".join(filter(str.isalpha, text[index.end(1) : index.end()])),
+                index.end(),
+            )
         elif (index := _HYPHEN_INDEX.match(text, end)) and int(index[1]) <= base:
             raised, end = index[1], index.end()  # no range runs backwards
         elif (index := _SPACED_INDEX.match(text, end)) and self._citation_goes_on(index.end()):
@@ -194,15 +223,19 @@ class _RunReader:
                 return ("", start) if is_link else (suffix[0], suffix.end())
             token = self.conventions.token.match(text, start)
             joins = token and (token.lastgroup not in ("link", "letter") or after[:1].isdecimal())
-            if joins or self._act_at(start) or self.conventions.any_kind.match(text, start) and after != ".":
+            if (
+                joins
+                or self._act_at(start)
+                or (self.conventions.any_kind.match(text, start) and after != ".")
+            ):
                 return "", start
             if len(suffix[0]) > 1 and self._act_at(start + 1):
                 return suffix[0][0], start + 1
             if not after[:1].isalpha() or self._citation_goes_on(suffix.end()):
                 return suffix[0], suffix.end()
-        elif (suffix := _SPACED_SUFFIX.match(text, start)) and self._citation_goes_on(suffix.end()):
-            if self.depth is None and not self._act_at(start + 1):
-                return suffix[1], suffix.end()
+        elif self.depth is None and (suffix := _SPACED_SUFFIX.match(text, start)):
+            is_suffix = self._citation_goes_on(suffix.end()) and not self._act_at(start + 1)
+            return (suffix[1], suffix.end()) if is_suffix else ("", start)
         return "", start
 
     def _citation_goes_on(self, position: int) -> bool:

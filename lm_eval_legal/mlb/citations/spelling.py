@@ -54,6 +54,10 @@ class Spelling:
                 return word
             word = word.removesuffix(ending)
 
+    def completed_stems(self, word: str) -> set[str]:
+        """The stems that a word may have if it was cut off inside its ending."""
+        return {self._stem(word + ending[cut:]) for ending in self._endings for cut in (1, 2, 3)}
+
     def any_of(self, phrases: Iterable[str]) -> str:
         """A pattern for any of the phrases, longest first.
 

@@ -2,8 +2,8 @@
 
 import re
 
-from lm_eval_legal.mlb.citations.acts import ActReader, act_reader
-from lm_eval_legal.mlb.citations.finding import Citation, takes_other_marker
+from lm_eval_legal.mlb.citations.acts import LONGEST_TITLE, ActReader, act_reader
+from lm_eval_legal.mlb.citations.finding import Citation, find_citations, takes_other_marker
 from lm_eval_legal.mlb.citations.linking import LONGEST_LEAD
 
 _QUOTES = re.compile('["«»„“”]')
@@ -22,19 +22,36 @@ def format_citation(citation: Citation, country: str) -> str:
 def write_citation(law: str, article: str, country: str) -> str:
     """One citation line from the two fields of a JSON object; the law alone where no article is given."""
     acts = act_reader(country)
-    conventions = acts.conventions
     law, article = " ".join(law.split()), " ".join(article.split()).rstrip(",;")
     if not article:
         return law
-    normalised = conventions.spelling.normalise(law[:LONGEST_LEAD])
-    mention = acts.read_after_article(normalised, 0)
-    if law and (not mention or mention.doubtful) and not _QUOTES.match(law):
-        # Only quotation marks can show that free wording is the name of an act.
-        is_abbreviation = mention and mention.end == len(normalised)
-        law = law if is_abbreviation else f'"{_QUOTES.sub("", law)}"'
+    law, act = _readable_law(acts, law, country)
     if article[0].isdecimal():
-        article = f"{_marker(acts, mention.act if mention else '')} {article}"
-    return f"{article} {law}".strip()
+        article = f"{_marker(acts, act)} {article}"
+    line = f"{article} {law}".strip()
+    found = find_citations(line + "\n", country)
+    if all(citation.act == act for citation in found):
+        return line
+    # Other words in the article field stand between it and the law, or name an act themselves.
+    alone = find_citations(article + "\n", country)
+    listed = acts.conventions.acts
+    pairs = [Citation(own if own in listed or not act else act, number) for own, number in alone]
+    return "; ".join(format_citation(pair, country) for pair in pairs) or line
+
+
+def _readable_law(acts: ActReader, law: str, country: str) -> tuple[str, str]:
+    """The law in words that read as an act after an article, and that act."""
+    spelling = acts.conventions.spelling
+    normalised = spelling.normalise(law[:LONGEST_LEAD])
+    mention = acts.read_after_article(normalised, 0) if law else None
+    if mention and mention.act and (not mention.doubtful or mention.end == len(normalised)):
+        return law, mention.act
+    if cited := [act for act, _ in find_citations(law[:LONGEST_LEAD] + "\n", country) if act]:
+        return cited[0], cited[0]
+    # Only quotation marks can show that free wording is the name of an act.
+    quoted = f'"{_QUOTES.sub("", law[:LONGEST_TITLE])}"'
+    mention = acts.read_after_article(spelling.normalise(quoted), 0)
+    return (quoted, mention.act) if mention else (law, "")
 
 
 def _marker(acts: ActReader, act: str) -> str:
