@@ -43,11 +43,7 @@ def path() -> None:
 def fetch(tasks: Tasks, metadata: Metadata = None, data_dir: DataDir = None) -> None:
     """Download and prepare the data of TASKS, so that they run offline."""
     for task, _ in _load(tasks, metadata, data_dir):
-        examples = len(task.pool) if task.origin.official or task.spec.cell else None
-        print(
-            f"{task.spec.name}: {len(task.documents):,} documents"
-            + (f", {examples:,} in the pool" if examples else "")
-        )
+        print(f"{task.spec.name}: {len(task.documents):,} documents ready")
 
 
 @app.command()

@@ -1,5 +1,6 @@
 """Reading data files with errors that name the line, and writing to the cache safely."""
 
+import io
 import json
 import os
 import shutil
@@ -24,7 +25,7 @@ class _UntaggedLoader(yaml.CSafeLoader):
     pass
 
 
-_UntaggedLoader.add_constructor("!function", yaml.CSafeLoader.construct_yaml_str)
+_UntaggedLoader.add_constructor("!function", lambda loader, node: node.value)
 
 
 def cache_dir() -> Path:
@@ -50,7 +51,7 @@ def read_yaml(path: Path) -> Any:
     return yaml.load(path.read_bytes(), _UntaggedLoader)
 
 
-def json_lines(stream: IO[bytes], name: object) -> Iterator[tuple[str, Row]]:
+def json_lines(stream: IO[bytes] | io.BufferedIOBase, name: object) -> Iterator[tuple[str, Row]]:
     """Each object of a JSONL stream, with its place for error messages."""
     for number, line in enumerate(iter(lambda: stream.readline(MAX_LINE_BYTES + 1), b""), start=1):
         where = f"{name}, line {number}"

@@ -1,8 +1,11 @@
 """Loads a cell from the Hub: from where the user points, or from wherever it is found."""
 
 import json
+from collections import defaultdict
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from fnmatch import fnmatchcase
+from functools import partial
 
 from lm_eval_legal.documents import Document, Origin
 from lm_eval_legal.files import Row
@@ -18,6 +21,8 @@ UKRAINIAN_REPOSITORY = "overthelex/ua-legal-bench"
 _FILES_SHOWN = 40
 
 Table = list[tuple[str, Row]]
+# The rows of a table, and those that its `split` column sets aside as examples.
+Parts = tuple[list[Document], list[Document]]
 
 
 @dataclass(frozen=True)
@@ -41,47 +46,51 @@ def load(cell: Cell, given: Source | None) -> tuple[list[Document], list[Documen
     searched = []
     for name in names:
         repository = Repository.resolve(name, source.revision)
-        tests, pools = _candidates(cell, source, repository)
-        test, pool = _read_one(cell, source, repository, tests, named=bool(source.file))
+        tables = _candidates(cell, source, repository)
+        test, pool = _first_found(layout.TEST_SPLITS, tables, partial(_read, cell, source, repository))
         if test:
-            separate_pool, _ = _read_one(cell, source, repository, pools, named=bool(source.pool_file))
-            official = name in (REPOSITORY, UKRAINIAN_REPOSITORY) and source == Source(
-                source.repo, source.revision
+            separate_pool, _ = _first_found(
+                layout.POOL_SPLITS, tables, partial(_read, cell, source, repository)
             )
+            as_published = source == Source(source.repo, source.revision)
+            official = as_published and name in (REPOSITORY, UKRAINIAN_REPOSITORY)
             return test, separate_pool or pool, Origin(official, name, repository.commit)
         searched.append(f"{name} has: {_listing(repository.files)}")
     raise LegalError(f"Found no data for mlb_{cell}. {' '.join(searched)} {_way_out(cell)}")
 
 
-def _candidates(
-    cell: Cell, source: Source, repository: Repository
-) -> tuple[list[list[str]], list[list[str]]]:
-    def matching(pattern: str) -> list[list[str]]:
-        files = sorted(file for file in repository.files if file == pattern or fnmatchcase(file, pattern))
-        if not files:
-            raise LegalError(
-                f"legal_source names {pattern} for mlb_{cell}, but {repository.name} has only: "
-                f"{_listing(repository.files)}"
-            )
-        return [files]
-
-    if source.file:
-        tests, pools = matching(source.file), []
-    else:
+def _candidates(cell: Cell, source: Source, repository: Repository) -> dict[str, list[list[str]]]:
+    tables = {}
+    if not source.file:
         words = layout.describe(repository.files, repository.configs())
-        tests, pools = layout.candidates(cell, words, one_country=repository.name == UKRAINIAN_REPOSITORY)
-    return tests, matching(source.pool_file) if source.pool_file else pools
+        tables = layout.candidates(cell, words, one_country=repository.name == UKRAINIAN_REPOSITORY)
+    for split, pattern in (("test", source.file), ("pool", source.pool_file)):
+        if pattern:
+            tables[split] = [
+                sorted(file for file in repository.files if file == pattern or fnmatchcase(file, pattern))
+            ]
+            if not tables[split][0]:
+                raise LegalError(
+                    f"legal_source names {pattern} for mlb_{cell}, but {repository.name} has only: "
+                    f"{_listing(repository.files)}"
+                )
+    return tables
 
 
-def _read_one(
-    cell: Cell, source: Source, repository: Repository, candidates: list[list[str]], named: bool
-) -> tuple[list[Document], list[Document]]:
+def _first_found(
+    splits: Sequence[str], tables: dict[str, list[list[str]]], read: Callable[[list[list[str]]], Parts]
+) -> Parts:
+    """Takes each split that it tries out of `tables`, so that none serves as both test set and pool."""
+    return next((parts for split in splits if (parts := read(tables.pop(split, [])))[0]), ([], []))
+
+
+def _read(cell: Cell, source: Source, repository: Repository, candidates: list[list[str]]) -> Parts:
     """The same rows in two formats are one table. Two different tables are for the user to choose from."""
     found = {}
     for shards in candidates:
         table = [row for file in shards for row in repository.rows(file)]
         columns = list(dict.fromkeys(column for _, row in table for column in row))
-        if table and (named or not layout.holds_model_output(columns)):
+        if table and (source.file or not layout.holds_model_output(columns)):
             chosen = _columns(cell, source, table, columns, shards[0])
             test, pool = (to_documents(part, cell, chosen, strict=False) for part in _by_split_column(table))
             found[f"{shards[0]} (columns {', '.join(columns)})"] = test, pool
@@ -93,12 +102,11 @@ def _read_one(
 
 
 def _by_split_column(table: Table) -> tuple[Table, Table]:
-    roles = [layout.role(fold(str(row.get("split", "")))) for _, row in table]
-    first = min(roles)
-    return (
-        [row for row, role in zip(table, roles, strict=True) if role == first],
-        [row for row, role in zip(table, roles, strict=True) if role > max(first, 0)],
-    )
+    parts = defaultdict(list)
+    for where, row in table:
+        parts[layout.split_of(fold(str(row.get("split", ""))))].append((where, row))
+    test = next(parts.pop(split) for split in (*layout.TEST_SPLITS, "pool") if split in parts)
+    return test, next((parts[split] for split in layout.POOL_SPLITS if split in parts), [])
 
 
 def _columns(cell: Cell, source: Source, table: Table, present: list[str], file: str) -> Columns:

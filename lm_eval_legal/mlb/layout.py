@@ -22,8 +22,15 @@ _NOT_DATA = re.compile(
     r"\b(predictions?|preds?|results?|outputs?|responses?|generations?|completions?|runs?|prompts?|scores?"
     r"|metrics|stats|summary|metadata|manifest|infos?|labels|mappings?|xling|transfer|zs|fs|zero ?shot|\d ?shot)\b"
 )
-_POOL_WORDS = (r"pool|few ?shots?|shots|examples|held ?out", r"dev|val|valid|validation", r"train")
-_TEST_WORDS = r"test|eval|evaluation"
+_SPLITS = {
+    "pool": "pool|few ?shots?|shots|examples|held ?out",
+    "test": "test|eval|evaluation",
+    "dev": "dev|val|valid|validation",
+    "train": "train",
+}
+# In order of preference. Data uploaded without a split is called `train`.
+TEST_SPLITS = ("test", "unnamed", "dev", "train")
+POOL_SPLITS = ("pool", "dev", "train")
 _MODEL_OUTPUT_COLUMNS = re.compile(r"^(pred|model\b|response|raw response|completion|generation|correct\b)")
 _LABEL_COLUMNS = {
     "ctc": ("court_type", "case_type", "justice_kind", "procedure_type"),
@@ -56,36 +63,23 @@ def describe(files: Iterable[str], configs: list[dict[str, Any]]) -> dict[str, s
     return words
 
 
-def candidates(
-    cell: Cell, words: dict[str, str], one_country: bool
-) -> tuple[list[list[str]], list[list[str]]]:
-    """The tables that could be the test set, and those that could be the pool; each a list of shards."""
+def candidates(cell: Cell, words: dict[str, str], one_country: bool) -> dict[str, list[list[str]]]:
+    """The tables that could hold the cell, by split; each table is a list of shards."""
     task = re.compile(rf"\b({_TASK_NAMES.get(cell.task, re.escape(fold(cell.task)))})\b")
-    by_role: dict[int, dict[str, list[str]]] = defaultdict(lambda: defaultdict(list))
+    by_split: dict[str, dict[str, list[str]]] = defaultdict(lambda: defaultdict(list))
     for path, description in sorted(words.items()):
         # Two task names end in "prediction".
         rest = task.sub("", description)
         countries = _countries(rest, cell)
         in_country = countries == {cell.country} or (one_country and not countries)
         if rest != description and in_country and not _NOT_DATA.search(rest):
-            by_role[role(rest)][_SHARD.sub("", _FORMAT.sub("", path)) + path.rpartition(".")[2]].append(path)
-    roles = [list(by_role[key].values()) for key in sorted(by_role)]
-    if min(by_role, default=0) == 1:  # Only a pool.
-        return [], []
-    # Data uploaded without a split is called `train`.
-    pools = [list(by_role[key].values()) for key in sorted(by_role)[1:] if key > 0]
-    return roles[0] if roles else [], pools[0] if pools else []
+            table = _SHARD.sub("", _FORMAT.sub("", path)) + path.rpartition(".")[2]
+            by_split[split_of(rest)][table].append(path)
+    return {split: list(tables.values()) for split, tables in by_split.items()}
 
 
-def role(words: str) -> int:
-    """Below 1 for a test set, then 1, 2, 3 for ever less likely sources of examples."""
-    if re.search(rf"\b({_POOL_WORDS[0]})\b", words):
-        return 1
-    if re.search(rf"\b({_TEST_WORDS})\b", words):
-        return -1
-    return next(
-        (rank for rank, pattern in enumerate(_POOL_WORDS, 1) if re.search(rf"\b({pattern})\b", words)), 0
-    )
+def split_of(words: str) -> str:
+    return next((split for split, names in _SPLITS.items() if re.search(rf"\b({names})\b", words)), "unnamed")
 
 
 def _countries(words: str, cell: Cell) -> set[str]:

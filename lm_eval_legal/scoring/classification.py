@@ -39,11 +39,18 @@ class ClassificationScorer:
         self._names: dict[str, str | None] = dict.fromkeys(map(fold, [*registries.decoys(cell), *absent]))
         self._names |= {fold(name): label for label in reversed(labels) for name in meanings[label].names}
         self._names |= {fold(label): label for label in labels}
-        # Words like "judgment" are too common to look for inside a sentence.
-        self._whole_names = {fold(meaning.english): label for label, meaning in meanings.items()} | {
-            name: label for name, label in self._names.items() if label
+        self._own_names = {
+            label: set(map(fold, (*meaning.names, meaning.english))) - {""}
+            for label, meaning in meanings.items()
         }
-        self._whole_names.pop("", None)
+        # Only as a whole answer: a line of the prompt's list, and English words as common as "judgment".
+        self._whole_names = {
+            f"{fold(label)} {name}": label for label in labels for name in self._own_names[label]
+        }
+        self._whole_names |= {
+            fold(meaning.english): label for label, meaning in meanings.items() if meaning.english
+        }
+        self._whole_names |= {name: label for name, label in self._names.items() if label}
         self._sizes = sorted({len(name.split()) for name in self._names} - {0}, reverse=True)
 
     def score(self, reply: str, gold: Sequence[str], text: str) -> dict[str, object]:
@@ -62,52 +69,44 @@ class ClassificationScorer:
         answer = "\n".join(json_names(json_value(answer))) or answer
         lines = [line.strip() for line in without_echo(answer, self._instruction, text, self._whole)]
         lines = [line for line in lines if fold(line)][:_MOST_LINES]
-        if lines and (first := self._verdict(lines[0], any_lead=True)):
-            rivals = (self._verdict(line) for line in lines[1:2])
-            return first if all(rival in (None, first) for rival in rivals) else None
-        verdicts = {
-            self._verdict(line)
-            for line, previous in zip(lines, ["", *lines], strict=False)
-            if not (previous.endswith(":") and self._denials & set(fold(previous).split()))
-        } - {None}
+        if lines and (first := self._verdicts(lines[0], any_lead=True)):
+            verdicts = first.union(*map(self._verdicts, lines[1:2]))
+        else:
+            verdicts = set()
+            for line, previous in zip(lines, ["", *lines], strict=False):
+                if not (previous.endswith(":") and self._denials & set(fold(previous).split())):
+                    verdicts |= self._verdicts(line)
         if verdicts:
             return verdicts.pop() if len(verdicts) == 1 else None
         return self._from_prose("\n".join(lines))
 
-    def _verdict(self, line: str, any_lead: bool = False) -> str | None:
-        """The label of a line that is a label, bare or after "Answer:", with at most a comment."""
+    def _verdicts(self, line: str, any_lead: bool = False) -> set[str | None]:
+        """The label of a line that is one, bare or after "Answer:", with at most a comment.
+
+        None stands for a label that the comment takes back.
+        """
         item = split_marker(line)[1]
         lead, _, rest = item.partition(":")
         lead_words = set(fold(lead).split())
-        introduced = (any_lead or lead_words & self._answer_words) and not lead_words & (
-            self._denials | self._hedges
-        )
+        introduced = (any_lead or lead_words & self._answer_words) and not lead_words & self._denials
         for candidate in (line, item, rest.strip() if introduced else ""):
             before, comma, after = candidate.partition(",")
             for head, comment in [*heads(candidate), (before, comma + after)]:
                 if label := self._whole(head):
-                    return (
-                        None if self._takes_back(label, comment) or head.rstrip("* ").endswith("?") else label
-                    )
-        return None
+                    asked = head.rstrip("* ").endswith("?") or comment.startswith("?")
+                    return {None if asked or self._takes_back(label, comment) else label}
+        return set()
 
     def _takes_back(self, label: str, comment: str) -> bool:
-        """Whether what follows a label doubts it, denies it or names a second one."""
-        piece = next((piece for piece in _NEXT_PIECE.split(comment, 4) if fold(piece)), "")
-        words = fold(piece).split()
-        if not words:
+        """Whether what follows a label denies it or offers a second one."""
+        piece = next(filter(None, map(fold, _NEXT_PIECE.split(comment, 4))), "")
+        if not piece or piece in self._own_names[label]:
             return False
-        only_names = not set(self._mask_names(words)) - {None} - set(self._classes) - self._hedges
-        others = set(self._mask_names(words)) & set(self._classes) - {label}
-        return (
-            comment.startswith("?")
-            or (len(words) == 1 and words[0] in self._denials)
-            or bool(
-                others
-                and (only_names or words[0] in self._hedges or len(words) <= 3)
-                and not self._denials & set(words)
-            )
-        )
+        words = list(self._mask_names(piece.split()))
+        if self._denials.intersection(words):
+            return len(words) == 1
+        is_offer = len(words) <= 2 or words[0] in self._hedges
+        return is_offer and any(word in self._classes and word != label for word in words)
 
     def _from_prose(self, answer: str) -> str | None:
         """One label, asserted in the first or last sentence, and no other asserted anywhere."""

@@ -21,10 +21,9 @@ class ExtractionScorer:
         else:
             items = [squeeze(split_marker(line)[1]) for line in answer.splitlines() if fold(line)]
         wanted = self.gold_norms(gold)
-        predicted: set[Citation | str] = {
-            *self.citations(answer),
-            *(wanted & set(map(fold, items))),
-        }
+        # A last item that looks cut off is no error, but it earns its credit if it is right.
+        predicted = wanted & {*self.citations(answer), *map(fold, items)}
+        predicted.update(find_citations(answer, self._country))
         f1, precision, recall = metrics.set_scores(predicted, wanted)
         listed = {item for item in items if not item.endswith(":")}
         return {
@@ -36,8 +35,12 @@ class ExtractionScorer:
         }
 
     def citations(self, text: str) -> list[Citation]:
-        return find_citations(text, self._country)
+        """Of a text that is known to be whole."""
+        return find_citations(text + "\n", self._country)
 
     def gold_norms(self, gold: Sequence[str]) -> set[Citation | str]:
         """A gold string that names no article counts as one norm, by its folded text."""
-        return {norm for string in gold for norm in self.citations(string) or [fold(string)]}
+        norms: set[Citation | str] = set()
+        for string in gold:
+            norms.update(self.citations(string) or [fold(string)])
+        return norms

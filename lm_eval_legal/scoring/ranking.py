@@ -109,6 +109,8 @@ class RankingScorer:
                     begun = (
                         (self._inline(previous) or [self._item(previous)]) if marker == 2 and previous else []
                     )
+                    if begun:
+                        run.items.clear()
                     runs.append(run := _Run(marker, run.denied and run.marker is None, indent, begun))
                 run.marker = marker
                 run.items += self._marked(item)

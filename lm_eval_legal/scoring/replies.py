@@ -42,7 +42,9 @@ _COMMENT_KEY = re.compile(
     "reason|explan|justif|rational|comment|analys|thought|note|confid|exclu|reject", re.I
 )
 _ANSWER_KEY = re.compile("label|answer|name|class|descriptor", re.IGNORECASE)
-_MARKER = re.compile(r"[*_#\s]{0,8}\(?(\d{1,3})(?:[.):\]]|\s[-–]\s)[*_]{0,2}\s*|[-*•–—+·]\s+|[a-z]\)\s+")
+_MARKER = re.compile(
+    r"[*_#\s]{0,8}\(?(\d{1,3})(?:[.):\]]|\s[-–]\s|\s(?=[^\W\d]))[*_]{0,2}\s*|[-*•–—+·]\s+|[a-z]\)\s+"
+)
 _COMMENT_START = re.compile(r"\s[-–—=]+>?\s|[–—]|[:(\[]|[.!?][*_]{0,2}\s")
 _LONGEST_NAME = 400
 _ECHO_CHARS = 40
@@ -61,10 +63,11 @@ def without_echo(answer: str, instruction: str, text: str, is_name: Callable[[st
     if len(answer) < _ECHO_CHARS:
         return lines
     text, start = squeeze(text), squeeze(answer)[: 2 * _ECHO_CHARS]
+    opening = answer.strip().partition("\n")[0][:_LONGEST_NAME]
     if (
         len(start) == 2 * _ECHO_CHARS
         and start in text
-        and not is_name(answer.strip().splitlines()[0][:_LONGEST_NAME])
+        and not (len(opening) >= _ECHO_CHARS and is_name(opening))
     ):
         return []
     told = [line for line in instruction.splitlines() if len(line) >= _ECHO_CHARS]

@@ -122,7 +122,7 @@ class ExtractionTask(_DecisionTask):
         cited = set(find_citations(text, country))
         held = []
         for string in gold:
-            pairs = find_citations(string, country)
+            pairs = find_citations(string + "\n", country)
             if pairs and cited.issuperset(pairs):
                 held.append(string)
             else:

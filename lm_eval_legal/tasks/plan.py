@@ -7,6 +7,7 @@ from typing import Any
 
 from lm_eval_legal import __version__
 from lm_eval_legal.documents import Document
+from lm_eval_legal.messages import LegalError
 from lm_eval_legal.protocol.fitting import MOST_REASONING_TOKENS, Budgets, Fitter
 from lm_eval_legal.protocol.model import Constraint, ModelView
 from lm_eval_legal.protocol.prompts import RUN_ON_STOP, ChatMode, Example, stop_after_rank
@@ -32,6 +33,10 @@ class Plan:
     ) -> None:
         self.task, self.documents, self.shots, self.model = task, documents, shots, model
         self.mode = replace(mode, examples_as_turns=mode.examples_as_turns and mode.chat and shots > 0)
+        if task.constrained and (generation.get("do_sample") or generation.get("num_beams", 1) > 1):
+            raise LegalError(
+                "legal_decoding=constrained is greedy. Leave do_sample and num_beams out of --gen_kwargs."
+            )
         self._examples = cache(self._worked_examples)
         self._names = tuple(dict.fromkeys(task.labels.values()))
         asked = next(
@@ -95,7 +100,7 @@ class Plan:
             count,
             numbered=isinstance(task, RankingTask),
             begun=not self.mode.chat and not reasoning,
-            reasoning_closer=reasoning and reasoning.closer,
+            reasoning_closer=reasoning.closer if reasoning else None,
             reasoning_tokens=max(
                 self.budgets.reply_tokens - self._answer_tokens, self.budgets.reply_tokens // 2
             ),

@@ -1,0 +1,56 @@
+import logging
+
+import pytest
+from huggingface_hub import constants
+from hypothesis import settings
+from loopback import Hub, serving
+from support import SMOL, write_cell, write_laws
+
+from lm_eval_legal.multieurlex import downloads
+
+settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(autouse=True)
+def isolated(monkeypatch, tmp_path):
+    monkeypatch.setenv("LM_EVAL_LEGAL_CACHE", str(tmp_path / "cache"))
+    monkeypatch.delenv("LM_EVAL_LEGAL_DATA", raising=False)
+    # Each result would otherwise spend seconds listing the machine's packages.
+    monkeypatch.setattr("lm_eval.evaluator.add_env_info", lambda results: None)
+    monkeypatch.setattr(logging.getLogger("lm_eval"), "propagate", True)
+
+
+@pytest.fixture
+def data(tmp_path):
+    folder = write_laws(tmp_path / "data")
+    return write_cell(
+        folder, "ctc_pl", ["common", "supreme", "common", "appeal_chamber", "ordinary", "supreme"]
+    )
+
+
+@pytest.fixture
+def hub(monkeypatch, tmp_path):
+    hub = Hub()
+    with serving(hub.handler()) as hub.url:
+        monkeypatch.setattr(constants, "ENDPOINT", hub.url)
+        template = hub.url + "/{repo_id}/resolve/{revision}/{filename}"
+        monkeypatch.setattr(constants, "HUGGINGFACE_CO_URL_TEMPLATE", template)
+        monkeypatch.setattr(constants, "HF_HUB_CACHE", str(tmp_path / "hub"))
+        monkeypatch.setattr(downloads, "LABELS_URL", hub.url)
+        yield hub
+
+
+@pytest.fixture(scope="session")
+def tokenizer():
+    from transformers import AutoTokenizer
+
+    return AutoTokenizer.from_pretrained(SMOL)
+
+
+@pytest.fixture(scope="session")
+def tiny_llama(tmp_path_factory, tokenizer):
+    """The folder of a real architecture with random weights and a real tokenizer."""
+    from tiny_models import save_tiny
+
+    return save_tiny(tmp_path_factory.mktemp("llama"), tokenizer, "llama")

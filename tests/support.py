@@ -1,0 +1,181 @@
+"""Made-up data, scripted models and a shortcut through the real harness."""
+
+import json
+import os
+import random
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+from lm_eval import simple_evaluate
+from lm_eval.api.model import LM
+from lm_eval.tasks import TaskManager
+
+from lm_eval_legal import task_folder
+from lm_eval_legal.multieurlex.wording import LANGUAGES
+
+ROOT = Path(__file__).parents[1]
+REAL_DATA = ROOT.parent / "shared" / "data"
+needs_real_data = pytest.mark.skipif(
+    not REAL_DATA.is_dir(), reason="real documents are not part of the project"
+)
+SMOL = "HuggingFaceTB/SmolLM2-135M-Instruct"
+
+NAMES = {
+    "100156": "agriculture, forestry and fisheries",
+    "100147": "trade",
+    "100145": "law",
+    "100144": "EUROPEAN UNION",
+    "100161": "geography",
+    "100159": "energy",
+    "100155": "environment",
+    "100154": "transport",
+    "7": "trade policy",
+    "8": "opinion (EU)",
+    "9": "opinion",
+    "2460": "aid policy",
+}
+TRANSLATED = {
+    ("100155", "el"): "περιβαλλον",
+    ("100147", "el"): "εμποριο",
+    ("2460", "fr"): " politique d&#39;aide",
+}
+LEVELS = ("level_1", "level_2", "level_3", "all_levels")
+WORDS = [
+    "the",
+    "council",
+    "shall",
+    "adopt",
+    "measures",
+    "żądanie",
+    "οδηγία",
+    "рішення",
+    "annex",
+    "12,5",
+    "quota",
+]
+
+
+def prose(chars, seed=0):
+    generator = random.Random(seed)
+    return " ".join(generator.choices(WORDS, k=chars // 3 + 1))[:chars].strip()
+
+
+def write_jsonl(path, rows):
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.write_text("".join(json.dumps(row, ensure_ascii=False) + "\n" for row in rows), encoding="utf-8")
+    return path
+
+
+def read_jsonl(path):
+    return [json.loads(line) for line in path.read_bytes().splitlines()]
+
+
+def law(celex_id, gold, text="Some law.", languages=LANGUAGES):
+    texts = {language: text if language in languages else None for language in LANGUAGES}
+    return {"celex_id": celex_id, "text": texts, "eurovoc_concepts": dict.fromkeys(LEVELS, list(gold))}
+
+
+def write_labels(folder, names=NAMES):
+    (folder / "eurovoc").mkdir(parents=True, exist_ok=True)
+    concepts = dict.fromkeys(("level_1", "level_2", "level_3", "original"), list(names))
+    descriptors = {concept: {"en": name} for concept, name in names.items()}
+    for (concept, language), name in TRANSLATED.items():
+        descriptors.get(concept, {})[language] = name
+    (folder / "eurovoc/eurovoc_concepts.json").write_text(json.dumps(concepts))
+    (folder / "eurovoc/eurovoc_descriptors.json").write_text(json.dumps(descriptors))
+
+
+def write_laws(folder, test=None, chars=300, count=6):
+    def laws(split, size):
+        golds = (random.Random(f"{split}{n}").sample(sorted(NAMES), 1 + n % 7) for n in range(size))
+        return [
+            law(f"{split}{n}", gold, f"{split.upper()}{n} {prose(chars, n)}") for n, gold in enumerate(golds)
+        ]
+
+    write_labels(folder)
+    write_jsonl(folder / "multieurlex/test.jsonl", test or laws("test", count))
+    write_jsonl(folder / "multieurlex/dev.jsonl", laws("dev", 5))
+    return folder
+
+
+def decisions(labels, prefix="test", chars=300):
+    return [
+        {"id": f"{prefix}{n}", "text": f"{prefix.upper()}{n} {prose(chars, n)} END{n}", "label": label}
+        for n, label in enumerate(labels)
+    ]
+
+
+def write_cell(folder, cell, labels, pool=None, chars=300):
+    write_jsonl(folder / "mlb" / cell / "test.jsonl", decisions(labels, chars=chars))
+    pool = [*labels, *labels, *labels][:4] if pool is None else pool
+    if pool:
+        write_jsonl(folder / "mlb" / cell / "pool.jsonl", decisions(pool, "pool", chars))
+    return folder
+
+
+class Scripted(LM):
+    """Replies with a fixed string, or with a function of the request."""
+
+    def __init__(self, reply=""):
+        super().__init__()
+        self.reply, self.requests = reply, []
+
+    def generate_until(self, requests):
+        self.requests += requests
+        return [self.reply(request) if callable(self.reply) else self.reply for request in requests]
+
+    def loglikelihood(self, requests):
+        raise AssertionError("the pack only generates")
+
+    loglikelihood_rolling = loglikelihood
+
+    @property
+    def prompts(self):
+        return [request.args[0] for request in self.requests]
+
+
+def manager(data_dir=None, **settings):
+    """Without the harness's own tasks, which take seconds to index."""
+    metadata = {f"legal_{key}": value for key, value in settings.items()}
+    if data_dir:
+        metadata["legal_data_dir"] = str(data_dir)
+    return TaskManager(include_defaults=False, include_path=task_folder(), metadata=metadata)
+
+
+def run(tasks, model, data_dir=None, settings=None, **options):
+    return simple_evaluate(
+        model=model,
+        tasks=tasks.split(",") if isinstance(tasks, str) else tasks,
+        task_manager=manager(data_dir, **(settings or {})),
+        **{"bootstrap_iters": 0, **options},
+    )
+
+
+def load(name, data_dir=None, **settings):
+    return manager(data_dir, **settings).load([name])["tasks"][name]
+
+
+def scores(results, task):
+    return {key.removesuffix(",none"): value for key, value in results["results"][task].items()}
+
+
+def signature(results, task):
+    return results["configs"][task]["metadata"]["legal_signature"]
+
+
+def replies(results):
+    return {
+        task: [sample["resps"][0][0] for sample in samples] for task, samples in results["samples"].items()
+    }
+
+
+def command(*arguments, program="lm-eval-legal", env=None, **options):
+    return subprocess.run(
+        [Path(sys.executable).with_name(program), *map(str, arguments)],
+        env=os.environ | (env or {}),
+        capture_output=True,
+        text=True,
+        **options,
+    )

@@ -1,0 +1,139 @@
+"""The MultiEURLEX download path, against a loopback server."""
+
+import hashlib
+import io
+import tarfile
+from dataclasses import replace
+
+import pytest
+from huggingface_hub import constants
+from support import REAL_DATA, Scripted, load, needs_real_data, run, signature
+from typer.testing import CliRunner
+
+from lm_eval_legal.cli import app
+from lm_eval_legal.messages import LegalError
+from lm_eval_legal.multieurlex import downloads
+
+
+def archive_of(members):
+    buffer = io.BytesIO()
+    with tarfile.open(fileobj=buffer, mode="w:gz", compresslevel=1) as archive:
+        for name, content in members.items():
+            member = tarfile.TarInfo(name)
+            member.size = len(content)
+            archive.addfile(member, io.BytesIO(content))
+    return buffer.getvalue()
+
+
+def splits_of(folder, prefix="corpus/"):
+    return {prefix + path.name: path.read_bytes() for path in (folder / "multieurlex").glob("*.jsonl")}
+
+
+def publish_archive(hub, monkeypatch, folder):
+    archive = archive_of(splits_of(folder))
+    hub.publish(downloads.ARCHIVE_REPO, {downloads.ARCHIVE_FILE: archive}, downloads.ARCHIVE_REVISION)
+    monkeypatch.setattr(downloads, "ARCHIVE_SHA256", hashlib.sha256(archive).hexdigest())
+
+
+def publish_label_file(hub, file, content):
+    hub.plain[f"/{file.commit}/data/{file.name}"] = content
+
+
+@pytest.fixture
+def served(hub, monkeypatch, data):
+    publish_archive(hub, monkeypatch, data)
+    for name in ("CONCEPTS", "TOP_LEVEL_NAMES", "ALL_NAMES"):
+        file = getattr(downloads, name)
+        content = (data / "eurovoc" / file.name).read_bytes()
+        monkeypatch.setattr(downloads, name, replace(file, sha256=hashlib.sha256(content).hexdigest()))
+        publish_label_file(hub, file, content)
+    return hub
+
+
+@needs_real_data
+def test_real_records_and_the_pinned_label_files(hub, monkeypatch):
+    publish_archive(hub, monkeypatch, REAL_DATA)
+    publish_label_file(hub, downloads.CONCEPTS, (REAL_DATA / "eurovoc/eurovoc_concepts.json").read_bytes())
+    names = (REAL_DATA / "eurovoc/eurovoc_descriptors.5f86657.json").read_bytes()
+    publish_label_file(hub, downloads.TOP_LEVEL_NAMES, names)
+    downloaded, local = (
+        run("multieurlex_el", Scripted(), folder, num_fewshot=1) for folder in (None, REAL_DATA)
+    )
+    assert signature(downloaded, "multieurlex_el") == signature(local, "multieurlex_el")
+    assert downloaded["n-samples"]["multieurlex_el"]["effective"] == 10
+
+
+def test_fetch_downloads_once_and_the_tasks_then_run_offline(served, monkeypatch):
+    result = CliRunner().invoke(app, ["fetch", "multieurlex_l1,multieurlex_all_fr"])
+    assert result.stdout.count("6 documents ready") == 24
+    assert served.downloads.count(downloads.ARCHIVE_FILE) == 1
+    served.fault = "error"
+    monkeypatch.setattr(constants, "HF_HUB_OFFLINE", True)
+    results = run("multieurlex_l1_mt,multieurlex_all_fr", Scripted(), num_fewshot=3)
+    assert results["configs"]["multieurlex_l1_mt"]["metadata"]["legal_run"]["origin"]["official"]
+
+
+def test_offline_without_fetch(served, monkeypatch):
+    monkeypatch.setattr(constants, "HF_HUB_OFFLINE", True)
+    with pytest.raises(LegalError, match=r"HF_HUB_OFFLINE.*lm-eval-legal fetch"):
+        load("multieurlex_en")
+    assert not served.downloads
+
+
+def test_a_wrong_archive_is_refused_and_not_kept(served):
+    files = served.revisions[downloads.ARCHIVE_REPO, downloads.ARCHIVE_REVISION][1]
+    good, files[downloads.ARCHIVE_FILE] = files[downloads.ARCHIVE_FILE], b"something else"
+    with pytest.raises(LegalError, match="wrong checksum"):
+        load("multieurlex_en")
+    files[downloads.ARCHIVE_FILE] = good
+    assert len(load("multieurlex_en").eval_docs) == 6
+
+
+def test_a_wrong_label_file_is_refused(served):
+    publish_label_file(served, downloads.CONCEPTS, b"{}")
+    with pytest.raises(LegalError, match=r"eurovoc_concepts\.json has the wrong checksum"):
+        load("multieurlex_en")
+
+
+@pytest.mark.parametrize("fault", ["error", "cut"])
+def test_a_failed_download_is_named_and_the_rerun_completes(served, fault):
+    served.fault = fault
+    with pytest.raises(LegalError, match="Cannot download"):
+        load("multieurlex_en")
+    served.fault = None
+    assert len(load("multieurlex_en").eval_docs) == 6
+
+
+def test_a_damaged_cache_is_made_again(served, tmp_path):
+    expected = list(load("multieurlex_en").eval_docs)
+    for path in [*(tmp_path / "cache").rglob("test/en.parquet"), *(tmp_path / "cache").rglob("*.json")]:
+        content = path.read_bytes()
+        path.write_bytes(content[:100] + b"\0\1\2\3" + content[104:])
+    assert list(load("multieurlex_en").eval_docs) == expected
+
+
+def replace_by_archive(data, archive):
+    for path in (data / "multieurlex").iterdir():
+        path.unlink()
+    (data / "multieurlex/multi_eurlex.tar.gz").write_bytes(archive)
+
+
+def test_an_archive_in_the_data_folder_writes_nothing_outside_the_cache(data, tmp_path):
+    expected = list(load("multieurlex_en", data).eval_docs)
+    members = splits_of(data, "../../../../") | {str(tmp_path / "escaped"): b"x", "._test.jsonl": b"\0"}
+    replace_by_archive(data, archive_of(members))
+    assert list(load("multieurlex_en", data).eval_docs) == expected
+    assert sorted(path.name for path in tmp_path.iterdir()) == ["cache", "data"]
+
+
+def test_a_truncated_archive_leaves_no_split(data):
+    replace_by_archive(data, archive_of(splits_of(data))[:-20])
+    for _ in range(2):
+        with pytest.raises(LegalError, match=r"not a whole \.tar\.gz"):
+            load("multieurlex_en", data)
+
+
+def test_an_archive_without_the_split(data):
+    replace_by_archive(data, archive_of({"train.jsonl": b""}))
+    with pytest.raises(LegalError, match=r"no member test\.jsonl"):
+        load("multieurlex_en", data)
