@@ -1,0 +1,75 @@
+"""Measures the figures of docs/speed.md. Each part prints its own lines."""
+
+import argparse
+import os
+import tempfile
+from pathlib import Path
+
+from corpus import enlarge
+
+from lm_eval_legal.multieurlex.wording import LANGUAGES
+
+PARTS = ("generation", "own-work", "memory", "preparation")
+
+
+def parse_options() -> argparse.Namespace:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("data_dir", type=Path, help="a data folder with some laws, --cell and ne_pl")
+    parser.add_argument("--parts", nargs="+", choices=PARTS, default=PARTS)
+    parser.add_argument("--backend", choices=("hf", "vllm"), default="hf")
+    parser.add_argument("--model", default="HuggingFaceTB/SmolLM2-135M-Instruct")
+    parser.add_argument(
+        "--random-8b", action="store_true", help="random weights, with the tokenizer of --model"
+    )
+    parser.add_argument("--dtype", default="float32")
+    parser.add_argument("--language", default="de")
+    parser.add_argument("--cell", default="ccp_nl")
+    parser.add_argument("--generated", type=int, default=12, help="documents per task in `generation`")
+    parser.add_argument(
+        "--documents", type=int, default=5000, help="documents per task in `own-work` and `memory`"
+    )
+    parser.add_argument(
+        "--window", type=int, default=8192, help="tokens in `own-work`; four times that for norms"
+    )
+    works = ("level3", "3shot", "level1", "0shot")
+    parser.add_argument("--work", nargs="+", choices=works, default=works)
+    parser.add_argument("--batch-sizes", nargs="+", type=int, default=[1, 4], help="to try for stock hf")
+    parser.add_argument(
+        "--reply-tokens", type=int, help="max_gen_toks on both sides; default: the task's own"
+    )
+    parser.add_argument(
+        "--generate-batch", action="store_true", help="also time transformers' on the last --work"
+    )
+    return parser.parse_args()
+
+
+def main() -> None:
+    options = parse_options()
+    with tempfile.TemporaryDirectory() as folder:
+        scratch = Path(folder)
+        # The harness's command line turns tokenizer threads off too.
+        os.environ.update(
+            LM_EVAL_LEGAL_CACHE=str(scratch / "cache"), TOKENIZERS_PARALLELISM="false", TQDM_DISABLE="1"
+        )
+        import overhead
+
+        source, language = options.data_dir, [options.language]
+        if "generation" in options.parts:
+            from generation import compare
+
+            compare(options, enlarge(source, scratch / "few", options.generated, language, [options.cell]))
+        if "own-work" in options.parts:
+            overhead.own_work(
+                options,
+                enlarge(source, scratch / "many", options.documents, language, [options.cell, "ne_pl"]),
+            )
+        if "memory" in options.parts:
+            overhead.memory(
+                options, enlarge(source, scratch / "all", options.documents, LANGUAGES, longest=5000)
+            )
+        if "preparation" in options.parts:
+            overhead.preparation(options, scratch)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,1 @@
+"""Optional back ends. The only code that imports torch or vLLM."""

@@ -1,0 +1,157 @@
+"""`--model legal-hf`: the harness's `hf`, with each task's shared prefix computed once."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from functools import cached_property
+from typing import Any
+
+import llguidance.hf
+import numpy as np
+import torch
+from lm_eval.models.huggingface import HFLM
+from lm_eval.models.utils import handle_stop_sequences, normalize_gen_kwargs, postprocess_generated_text
+from tqdm import tqdm
+
+from lm_eval_legal.harness.task import LegalInstance
+from lm_eval_legal.messages import LegalError, log
+from lm_eval_legal.models import hf_decoding
+from lm_eval_legal.models.caching import key_by_model
+from lm_eval_legal.models.hf_rows import ConstrainedRow, Row
+from lm_eval_legal.models.shared_prefix import can_share_prefix
+from lm_eval_legal.models.tokenising import PromptTokenizer
+
+# Generation settings that greedy decoding ignores, or that the shared path applies itself.
+_UNDERSTOOD = {
+    *("bos_token_id", "eos_token_id", "pad_token_id", "max_length", "max_new_tokens", "repetition_penalty"),
+    *("do_sample", "temperature", "top_k", "top_p", "min_p", "typical_p"),
+    *("use_cache", "cache_implementation", "output_attentions", "output_hidden_states"),
+    *("transformers_version", "_from_model_config"),
+}
+
+
+class LegalHFLM(HFLM):
+    constrains_replies = True
+
+    def __init__(self, pretrained: Any, **arguments: Any) -> None:
+        super().__init__(pretrained, **arguments)
+        self._arguments = {"pretrained": pretrained, **arguments}
+
+    def set_cache_hook(self, cache_hook: Any) -> None:
+        key_by_model(cache_hook, "hf", self._arguments)
+        super().set_cache_hook(cache_hook)
+
+    def generate_until(self, requests: list[Any], disable_tqdm: bool = False) -> list[str]:
+        by_task, others = defaultdict(list), []
+        for request in requests:
+            (by_task[request.task_name] if self._decodes_itself(request) else others).append(request)
+        replies = {}
+        with tqdm(
+            total=len(requests) - len(others), desc="Generating", disable=disable_tqdm or self.rank != 0
+        ) as bar:
+            for task_requests in by_task.values():
+                for row in self._finished_rows(task_requests):
+                    replies[id(row.request)] = self._reply(row)
+                    self.cache_hook.add_partial("generate_until", row.request.args, replies[id(row.request)])
+                    bar.update()
+        stock = iter(super().generate_until(others, disable_tqdm) if others else [])
+        return [replies[id(request)] if id(request) in replies else next(stock) for request in requests]
+
+    def _decodes_itself(self, request: Any) -> bool:
+        """Other tasks, sampling and beam search are left to stock `hf`."""
+        if not isinstance(request, LegalInstance):
+            return False
+        options = request.args[1]
+        beams = options.get("num_beams") or self.model.generation_config.num_beams or 1
+        return bool(request.constraint) or (options.get("do_sample") is False and beams == 1)
+
+    def _finished_rows(self, requests: Sequence[Any]) -> Iterator[Row]:
+        options = normalize_gen_kwargs(requests[0].args[1], self.max_gen_toks)
+        for own in ("until", "max_gen_toks", "legal_constraint"):
+            options.pop(own, None)
+        tokenise = PromptTokenizer(
+            lambda text: self.tok_batch_encode([text])[0][0].tolist(),
+            [request.args[0] for request in requests],
+        )
+        rows = [
+            self._row(request, np.array(tokenise(request.args[0]), np.int32))
+            for request in tqdm(requests, desc="Tokenising", delay=2, leave=False, disable=self.rank != 0)
+        ]
+        rows.sort(key=lambda row: -len(row.prompt))
+        # 1 is the command line's default, not a wish; max_batch_size=1 asks for one row at a time.
+        most_rows = self.batch_size if self.batch_size not in ("auto", 1) else self.max_batch_size or 64
+        while rows:
+            try:
+                yield from self._decode(rows, most_rows, options)
+                return
+            except torch.OutOfMemoryError:
+                if most_rows == 1:
+                    raise
+            most_rows = max(1, min(most_rows, len(rows)) // 2)
+            log.warning(f"Out of memory; going on with {most_rows} rows at a time.")
+            rows = [row for row in rows if not row.reported]
+            for row in rows:
+                row.restart()
+
+    @torch.no_grad()
+    def _decode(self, rows: Sequence[Row], most_rows: int, options: dict[str, Any]) -> Iterator[Row]:
+        settings = self.model.generation_config.to_diff_dict() | options
+        dtype = self.mixed_precision_dtype
+        with torch.autocast(self.device.type, dtype=dtype, enabled=dtype is not None):
+            if self._shares_prefix and all(
+                value is None or name in _UNDERSTOOD for name, value in settings.items()
+            ):
+                finished = hf_decoding.with_shared_prefix(
+                    self.model, rows, most_rows, settings.get("repetition_penalty") or 1
+                )
+            else:
+                log.info("This model or these settings cannot share a prefix; using the ordinary path.")
+                finished = hf_decoding.with_generate(self, rows, most_rows, options)
+            for row in finished:
+                row.reported = True
+                yield row
+
+    @cached_property
+    def _shares_prefix(self) -> bool:
+        return self.backend == "causal" and can_share_prefix(self.model)
+
+    def _row(self, request: Any, prompt: np.ndarray) -> Row:
+        options = request.args[1]
+        # Stock `hf` counts an encoder's input into the length that it allows the decoder.
+        limit = options["max_gen_toks"] + (len(prompt) - 1 if self.backend == "seq2seq" else 0)
+        stops = handle_stop_sequences(list(filter(None, options["until"])), self._end_text)
+        row = (request, prompt, limit, stops, self._end_tokens, self.tokenizer)
+        if request.constraint:
+            return ConstrainedRow(
+                *row, constraint=request.constraint, grammar_tokenizer=self._grammar_tokenizer
+            )
+        return Row(*row)
+
+    def _reply(self, row: Row) -> str:
+        """As stock `hf` makes it of the tokens."""
+        end_of_thought, tokens = self.think_end_token, row.tokens
+        if isinstance(row, ConstrainedRow):
+            return row.reply.final_text(strip_reasoning=bool(end_of_thought))
+        if not isinstance(end_of_thought, int):
+            return postprocess_generated_text(self.tok_decode(tokens), row.stops, end_of_thought)
+        if end_of_thought in tokens:
+            tokens = tokens[len(tokens) - tokens[::-1].index(end_of_thought) :]
+        return postprocess_generated_text(self.tok_decode(tokens).lstrip(), row.stops, None)
+
+    @cached_property
+    def _end_text(self) -> str:
+        return self.tok_decode(self.eot_token_id, skip_special_tokens=False)
+
+    @cached_property
+    def _end_tokens(self) -> list[int]:
+        configured = self.model.generation_config.eos_token_id
+        listed = configured if isinstance(configured, list) else [configured]
+        return [token for token in dict.fromkeys([self.eot_token_id, *listed]) if token is not None]
+
+    @cached_property
+    def _grammar_tokenizer(self) -> Any:
+        try:
+            return llguidance.hf.from_tokenizer(self.tokenizer, eos_token=self._end_tokens, slices=[])
+        except ValueError as error:
+            raise LegalError(
+                f"legal_decoding=constrained cannot work with this tokenizer ({error}). Use legal_decoding=free."
+            ) from None
