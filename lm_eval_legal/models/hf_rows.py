@@ -4,14 +4,11 @@ from collections.abc import Callable, Collection, Sequence
 from typing import Any
 
 import numpy as np
-from llguidance import LLMatcher, LLParserLimits
+from llguidance import LLMatcher
 
 from lm_eval_legal.messages import LegalError
 from lm_eval_legal.models.constrained import ConstrainedReply
 from lm_eval_legal.protocol.model import Constraint
-
-# Thousands of names in one terminal are past the defaults.
-_LIMITS = LLParserLimits(initial_lexer_fuel=50_000_000, precompute_large_lexemes=False)
 
 
 class Row:
@@ -77,9 +74,7 @@ class ConstrainedRow(Row):
 
     def _answer(self, logits: np.ndarray) -> int:
         if self._matcher is None:
-            self._matcher = LLMatcher(
-                self._grammar_tokenizer, self.reply.grammar(), log_level=0, limits=_LIMITS
-            )
+            self._matcher = LLMatcher(self._grammar_tokenizer, self.reply.grammar(), log_level=0)
         allowed = np.flatnonzero(np.frombuffer(self._matcher.compute_logit_bias(), np.uint8)[: len(logits)])
         if self._matcher.is_error():
             raise LegalError(

@@ -120,7 +120,7 @@ class SharedPrefixCache:
         self, layer: _Layer, query: torch.Tensor, states: list[torch.Tensor], scale: float
     ) -> torch.Tensor:
         """All rows read the prefix in one matrix product; one softmax joins it with their own tokens."""
-        heads, rows, size = query.shape
+        rows = query.shape[1]
         groups, device = len(states[0]), query.device
         unwritten = self._unwritten.to(device)
         for cache, state in zip(layer.own, states, strict=True):
