@@ -5,7 +5,7 @@ import json
 import time
 from argparse import Namespace
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext, suppress
 from os.path import commonprefix
 from pathlib import Path
 from typing import Any
@@ -17,6 +17,7 @@ from lm_eval.tasks import TaskManager
 
 from lm_eval_legal import task_folder
 from lm_eval_legal.protocol.prompts import RUN_ON_STOP, TEXT_END, TEXT_START
+from lm_eval_legal.tasks.plan import Plan
 
 # Llama 3.1 8B, with the vocabulary of whichever tokenizer is given.
 SHAPE_8B = {
@@ -70,11 +71,12 @@ class Comparison:
         if self.options.backend == "vllm":
             return self._time(stock, spec)[0], "auto"
         times = []
-        for stock.batch_size_per_gpu in self.options.batch_sizes:
-            try:
-                times.append((self._time(stock, spec)[0], stock.batch_size))
-            except torch.OutOfMemoryError:
-                continue
+        for size in self.options.batch_sizes:
+            stock.batch_size_per_gpu = size
+            # Stock hf batches only requests with equal stops, so a batch is faster without a stop per document.
+            same_stops = patch.object(Plan, "generation_for", lambda plan, _: dict(plan.generation))
+            with same_stops if size > 1 else nullcontext(), suppress(torch.OutOfMemoryError):
+                times.append((self._time(stock, spec)[0], size))
         return min(times)
 
     def plain_task(self, example_chars: int) -> dict[str, Any]:
@@ -181,12 +183,16 @@ def compare(options: Namespace, data_dir: Path) -> None:
             )
         elif options.backend == "hf":
             baselines["same prompts"] = name
-        for baseline, spec in baselines.items():
-            base, batch = comparison.stock(spec)
-            row = f"| {name}, {shots}-shot | {baseline} | {batch} | {base:.1f} | {seconds:.1f} | {base / seconds:.1f}× |"
-            print(f"{row} {tokens:.3f} |", flush=True)
+        times = {baseline: comparison.stock(spec) for baseline, spec in baselines.items()}
         if options.generate_batch and work == options.work[-1]:
-            base = comparison.generate_batch(prompts)
-            print(
-                f"| {name}, {shots}-shot | generate_batch | | {base:.1f} | {seconds:.1f} | {base / seconds:.1f}× | |"
-            )
+            times["generate_batch"] = comparison.generate_batch(prompts), ""
+        for baseline, (base, batch) in times.items():
+            cells = [
+                f"{name}, {shots}-shot",
+                baseline,
+                batch,
+                f"{base:.1f}",
+                f"{seconds:.1f}",
+                f"{base / seconds:.1f}×",
+            ]
+            print("|", " | ".join(map(str, cells)), f"| {tokens:.3f} |", flush=True)

@@ -54,14 +54,12 @@ def own_work(options: Namespace, data_dir: Path) -> None:
 
 def memory(options: Namespace, data_dir: Path) -> None:
     seconds, peak = _in_new_process(_all_languages, options, data_dir)
-    print(
-        f"multieurlex on legal-{options.backend}, 23 × {options.documents}: {seconds:.0f} s, {peak:.2f} GB with the model"
-    )
+    print(f"multieurlex on legal-{options.backend}, 23 × {options.documents}: {seconds:.0f} s, {peak:.2f} GB")
 
 
 def preparation(options: Namespace, scratch: Path) -> None:
     folder = (
-        enlarge(options.data_dir, scratch / "archive", _REAL_TEST_SPLIT, LANGUAGES, longest=110_000)
+        enlarge(options.data_dir, scratch / "archive", _REAL_TEST_SPLIT, LANGUAGES, longest=200_000)
         / "multieurlex"
     )
     size = (folder / "test.jsonl").stat().st_size / 1e9

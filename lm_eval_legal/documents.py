@@ -7,6 +7,8 @@ from lm_eval_legal.messages import LegalError
 from lm_eval_legal.text import digest
 
 MAX_DOCUMENT_CHARS = 20_000_000
+# Locations of data that shares no more than a name with a benchmark.
+BUILT, MADE_UP = "built", "made-up sample"
 
 
 @dataclass(frozen=True, slots=True)

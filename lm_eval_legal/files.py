@@ -5,7 +5,7 @@ import json
 import os
 import shutil
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import IO, Any
 
@@ -32,9 +32,11 @@ def cache_dir() -> Path:
     return Path(os.environ.get(CACHE_VARIABLE) or Path(constants.HF_HOME, "lm_eval_legal")).expanduser()
 
 
-def require_file(path: Path) -> Path:
+def require_file(
+    path: Path, way_out: str = "Add it, or leave legal_data_dir unset to download the data."
+) -> Path:
     if not path.is_file():
-        raise LegalError(f"{path} is missing. Add it, or leave legal_data_dir unset to download the data.")
+        raise LegalError(f"{path} is missing. {way_out}")
     return path
 
 
@@ -88,6 +90,24 @@ def writing_to_cache() -> Iterator[None]:
             f"Cannot write to the cache in {cache_dir()}: {error}. "
             f"Free some space, or set {CACHE_VARIABLE} to a writable folder."
         ) from None
+
+
+@contextmanager
+def replacing(path: Path) -> Iterator[IO[str]]:
+    """A text file that appears under its name only once it is whole."""
+    draft = path.with_name(f".{path.name}.{os.getpid()}.partial")
+    try:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        with draft.open("w", encoding="utf-8", errors="backslashreplace", newline="") as output:
+            yield output
+        draft.replace(path)
+    except OSError as error:
+        raise LegalError(
+            f"Cannot write {path}: {error.strerror}. Free some space or choose another place."
+        ) from None
+    finally:
+        with suppress(OSError):
+            draft.unlink()
 
 
 @contextmanager

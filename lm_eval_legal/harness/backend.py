@@ -43,8 +43,13 @@ def is_a(lm: Any, class_name: str) -> bool:
 
 
 def chat_template_source(lm: Any) -> str:
-    tokenizer = getattr(lm, "tokenizer", None)
+    tokenizer = _tokenizer(lm)
     return str(getattr(lm, "hf_chat_template", None) or getattr(tokenizer, "chat_template", None) or "")
+
+
+def _tokenizer(lm: Any) -> Any:
+    """Only one that is loaded: `dummy` would download its own on being asked."""
+    return getattr(lm, "__dict__", {}).get("tokenizer")
 
 
 def _window(lm: Any) -> Window | None:
@@ -64,7 +69,7 @@ def _window(lm: Any) -> Window | None:
 
 
 def _special_tokens(lm: Any) -> set[str]:
-    added = getattr(getattr(lm, "tokenizer", None), "added_tokens_decoder", {})
+    added = getattr(_tokenizer(lm), "added_tokens_decoder", {})
     return {token.content for token in added.values() if token.special}
 
 

@@ -11,7 +11,6 @@ from lm_eval.api.task import ConfigurableTask
 from lm_eval.config.task import TaskConfig
 from lm_eval.evaluator_utils import get_sample_size
 
-from lm_eval_legal.documents import Document
 from lm_eval_legal.harness import run as whole_run
 from lm_eval_legal.harness.backend import view_of
 from lm_eval_legal.messages import LegalError, log
@@ -21,10 +20,10 @@ from lm_eval_legal.protocol.prompts import ChatMode, plain_text
 from lm_eval_legal.protocol.settings import Settings
 from lm_eval_legal.tasks.kinds import load_task, make_scorer
 from lm_eval_legal.tasks.plan import Plan
+from lm_eval_legal.tasks.record import Doc, logged_doc, run_record, score_doc
 from lm_eval_legal.tasks.spec import TaskSpec
 from lm_eval_legal.text import digest
 
-Doc = dict[str, Any]
 # The pack builds prompts and picks documents itself, so these would be ignored without a word.
 _UNSUPPORTED_KEYS = [
     "description",
@@ -50,7 +49,7 @@ class LegalInstance(Instance):
 class _Docs(list[Doc]):
     """The harness asks its documents for their `features`."""
 
-    features = dict.fromkeys(("id", "text", "gold", "cut"))
+    features = dict.fromkeys(("id", "text", "gold", "cut", "digest"))
 
 
 class LegalTask(ConfigurableTask):
@@ -77,7 +76,7 @@ class LegalTask(ConfigurableTask):
                     "do_sample": False,
                     **(config.get("generation_kwargs") or {}),
                 },
-                "test_split": self.task.settings.split if spec.level else "test",
+                "test_split": self.task.split,
                 # Keeps the harness from looking the metrics up in its own registry.
                 "process_results": "LegalTask.process_results",
             }
@@ -97,7 +96,7 @@ class LegalTask(ConfigurableTask):
         if self._shots not in self._docs:
             task = self.task
             documents = task.scored_beside(self._shots)
-            self._docs[self._shots] = _Docs(_doc(one, one.text, task.max_chars) for one in documents)
+            self._docs[self._shots] = _Docs(logged_doc(one, one.text, task.max_chars) for one in documents)
         return self._docs[self._shots]
 
     def doc_to_text(self, doc: Doc, doc_to_text: object = None) -> str:
@@ -157,7 +156,7 @@ class LegalTask(ConfigurableTask):
         self._plan = Plan(self.task, documents, self._shots, mode, model, self.config.generation_kwargs)
         self.config.metadata |= {
             "legal_signature": str(self._plan.signature()),
-            "legal_run": self._plan.record(),
+            "legal_run": run_record(self.task, documents, self._plan.fertility()),
         }
         return self._plan
 
@@ -172,7 +171,7 @@ class LegalTask(ConfigurableTask):
             )
         return LegalInstance(
             request_type="generate_until",
-            doc=_doc(document, text, chars),
+            doc=logged_doc(document, text, chars),
             arguments=(plan.prompt(text), generation),
             idx=0,
             metadata=(self.task_name, index, self.config.repeats),
@@ -183,7 +182,7 @@ class LegalTask(ConfigurableTask):
         """Once requests are built, the documents as the model read them."""
         if not getattr(self, "_instances", None):
             return super().doc_iterator(**subset)
-        return ((request.doc_id, request.doc) for request in self._instances)
+        return ((request.doc_id, dict(request.doc)) for request in self._instances)
 
     def apply_filters(self) -> None:
         super().apply_filters()
@@ -193,10 +192,7 @@ class LegalTask(ConfigurableTask):
                 request.filtered_resps[name] = self._plan.mark_unfinished(reply or "")
 
     def process_results(self, doc: Doc, results: Sequence[str]) -> dict[str, object]:
-        scores = self.scorer.score(results[0], doc["gold"], doc["text"]) | {
-            "cut": float(doc["cut"]),
-            "bypass": 0,
-        }
+        scores = {**score_doc(self.scorer, doc, results[0]), "bypass": 0}
         return {metric: scores[metric] for metric in self._metric_fn_list}
 
     def dump_config(self) -> dict[str, Any]:
@@ -204,10 +200,6 @@ class LegalTask(ConfigurableTask):
 
 
 _digest = cache(digest)
-
-
-def _doc(document: Document, text: str, chars: int) -> Doc:
-    return {"id": document.id, "text": text, "gold": list(document.gold), "cut": document.length > chars}
 
 
 def _plan_all(

@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
-from lm_eval_legal.documents import Document, Origin
+from lm_eval_legal.documents import BUILT, Document, Origin
 from lm_eval_legal.text import digest
 
 
@@ -22,6 +22,30 @@ class Signature:
         data, _, protocol = text.removeprefix("data:").partition("|protocol:")
         return cls(data, protocol)
 
+    @property
+    def data_fields(self) -> dict[str, str]:
+        return _fields(self.data)
+
+    @property
+    def protocol_fields(self) -> dict[str, str]:
+        return _fields(self.protocol)
+
+    @property
+    def is_subset(self) -> bool:
+        return "/" in self.data_fields["n"]
+
+    def scored_by(self, version: int) -> "Signature":
+        """Replies to one version's prompts, scored by another version, compare with neither."""
+        versions, _, rest = self.data.partition(",")
+        prompted = versions.partition(">")[0]
+        return Signature(
+            f"{prompted}{'' if prompted == f'v{version}' else f'>v{version}'},{rest}", self.protocol
+        )
+
+
+def _fields(part: str) -> dict[str, str]:
+    return dict(word.split("=", 1) for word in part.split(",") if "=" in word)
+
 
 def data_part(
     version: int, scored: Sequence[Document], total: int, labels: Sequence[str], origin: Origin
@@ -31,7 +55,9 @@ def data_part(
     )
     size = f"n={len(scored)}" if len(scored) == total else f"n={len(scored)}/{total}"
     revision = [f"rev={origin.revision[:7]}"] if origin.revision else []
-    return ",".join([f"v{version}", f"rows={rows[:12]}", size, *revision])
+    return ",".join(
+        [f"v{version}", f"rows={rows[:12]}", size, *revision, *([BUILT] if origin.location == BUILT else [])]
+    )
 
 
 def protocol_part(shown: Mapping[str, object], hashed: object) -> str:

@@ -62,7 +62,7 @@ class ClassificationScorer:
             scores["acc_harmonised"] = float(
                 label is not None and self._classes[label] == self._classes[gold]
             )
-        return scores | {"unparsed": float(label is None)}
+        return scores | {"unparsed": float(label is None), "answer": [label]}
 
     def read(self, reply: str, text: str) -> str | None:
         answer = final_answer(reply)

@@ -62,6 +62,7 @@ class RankingScorer:
             "ndcg_at_5": metrics.ndcg_at_5(hits, len(gold)),
             "invalid": list(ranking[:depth]).count(None) / depth,
             "unparsed": float(not any(ranking)),
+            "answer": list(ranking),
         }
 
     def read(self, reply: str, gold: Sequence[str], text: str) -> list[str | None]:

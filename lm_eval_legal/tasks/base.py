@@ -11,11 +11,13 @@ from lm_eval_legal.protocol.cutting import keep_ends
 from lm_eval_legal.protocol.label_words import LabelWords
 from lm_eval_legal.protocol.prompts import Example, Template
 from lm_eval_legal.protocol.settings import Settings
+from lm_eval_legal.scoring.baselines import label_frequency
 from lm_eval_legal.tasks.spec import TaskSpec
 
 
 class Scorer(Protocol):
-    def score(self, reply: str, gold: Sequence[str], text: str) -> dict[str, object]: ...
+    def score(self, reply: str, gold: Sequence[str], text: str) -> dict[str, object]:
+        """Each metric's value and, where labels are a closed set, the `answer` that was read."""
 
 
 class Task(ABC):
@@ -35,6 +37,7 @@ class Task(ABC):
     def __init__(self, spec: TaskSpec, settings: Settings) -> None:
         self.spec, self.settings = spec, settings
         self.max_chars = settings.max_chars or self.default_max_chars
+        self.split = settings.split if spec.level else "test"
         self.left_out: dict[str, int] = {}
 
     def _set_documents(self, documents: list[Document], left_out: Mapping[str, int]) -> None:
@@ -81,6 +84,10 @@ class Task(ABC):
     def scored_beside(self, shots: int) -> list[Document]:
         """The documents of a run with this many examples. No example is ever scored."""
         return self.documents
+
+    def baseline(self, documents: Sequence[Document]) -> float:
+        """The headline score without a model."""
+        return label_frequency([document.gold for document in documents])
 
     def ranks_read(self, document: Document) -> int | None:
         """None unless the answer is a ranking."""

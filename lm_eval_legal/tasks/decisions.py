@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import cached_property
+from statistics import fmean
 
 from lm_eval_legal.documents import Document
 from lm_eval_legal.messages import LegalError
@@ -13,6 +14,8 @@ from lm_eval_legal.mlb.registries import Cell
 from lm_eval_legal.protocol.label_words import LabelWords
 from lm_eval_legal.protocol.prompts import Example, Template
 from lm_eval_legal.protocol.settings import Settings
+from lm_eval_legal.scoring.baselines import copy_every_citation
+from lm_eval_legal.scoring.extraction import ExtractionScorer
 from lm_eval_legal.tasks.base import Task
 from lm_eval_legal.tasks.spec import TaskSpec
 from lm_eval_legal.text import fold
@@ -108,6 +111,10 @@ class ExtractionTask(_DecisionTask):
 
     def answer(self, gold: Sequence[str]) -> str:
         return "\n".join(f"- {norm}" for norm in gold) or "-"
+
+    def baseline(self, documents: Sequence[Document]) -> float:
+        scorer = ExtractionScorer(self.cell.country)
+        return fmean(copy_every_citation(scorer, document.text, document.gold) for document in documents)
 
     def _excerpt(self, document: Document, chars: int) -> tuple[str, Sequence[str]]:
         """The part of a decision that holds most of its gold, and that gold. More would teach guessing."""

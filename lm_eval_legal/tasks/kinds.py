@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from dataclasses import replace
 from pathlib import Path
 
-from lm_eval_legal.documents import Origin
+from lm_eval_legal.documents import MADE_UP, Origin
 from lm_eval_legal.messages import LegalError
 from lm_eval_legal.mlb.registries import EXTRACTION_TASK, Cell
 from lm_eval_legal.multieurlex.wording import WORDING
@@ -34,7 +34,7 @@ def load_task(spec: TaskSpec, settings: Settings) -> Task:
     if not spec.made_up:
         return kind_of(spec)(spec, settings)
     task = kind_of(spec)(spec, replace(settings, data_dir=_MADE_UP_DATA, split="test", source={}))
-    task.origin = Origin(False, "made-up sample")
+    task.origin = Origin(False, MADE_UP)
     return task
 
 

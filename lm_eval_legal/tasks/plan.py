@@ -1,11 +1,10 @@
 """One task made ready for one model: its examples, budgets, requests and signature."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import asdict, replace
+from dataclasses import replace
 from functools import cache
 from typing import Any
 
-from lm_eval_legal import __version__
 from lm_eval_legal.documents import Document
 from lm_eval_legal.messages import LegalError
 from lm_eval_legal.protocol.fitting import MOST_REASONING_TOKENS, Budgets, Fitter
@@ -15,8 +14,10 @@ from lm_eval_legal.protocol.signature import Signature, data_part, protocol_part
 from lm_eval_legal.scoring.replies import UNFINISHED
 from lm_eval_legal.tasks.base import Task
 from lm_eval_legal.tasks.ranking import RankingTask
+from lm_eval_legal.text import digest
 
-RECORD_FORMAT = 1
+_GREEDY = {"until": [], "do_sample": False, "temperature": 0}
+_FERTILITY_DOCUMENTS = 20
 # The harness takes any of these, in this order.
 _LENGTH_ARGUMENTS = ("max_gen_toks", "max_new_tokens", "max_tokens", "max_completion_tokens")
 
@@ -38,6 +39,7 @@ class Plan:
                 "legal_decoding=constrained is greedy. Leave do_sample and num_beams out of --gen_kwargs."
             )
         self._examples = cache(self._worked_examples)
+        self._given = {key: value for key, value in generation.items() if value != _GREEDY.get(key)}
         self._names = tuple(dict.fromkeys(task.labels.values()))
         asked = next(
             (int(generation[key]) for key in _LENGTH_ARGUMENTS if generation.get(key) is not None), None
@@ -144,7 +146,8 @@ class Plan:
             "lang": task.settings.prompt_lang == "en" and "en",
             "mask": task.masked and "labels",
             "decoding": task.constrained and "constrained",
-            "system": bool(self.mode.system) and "yes",
+            "system": self.mode.system and digest(self.mode.system)[:4],
+            "gen": self._given and digest(self._given)[:4],
         }
         shown |= {name: value for name, value in optional.items() if value}
         frame = task.template.messages(self._examples(budgets.example_chars), "", self.mode)
@@ -153,16 +156,10 @@ class Plan:
             protocol_part(shown, [frame, shortened, self.generation]),
         )
 
-    def record(self) -> dict[str, Any]:
-        """What a results file must hold for its replies to be scored again and its run to be checked."""
-        task = self.task
-        return {
-            "format": RECORD_FORMAT,
-            "pack_version": __version__,
-            "spec": {key: value for key, value in asdict(task.spec).items() if value},
-            "origin": asdict(task.origin),
-            "split": task.settings.split if isinstance(task, RankingTask) else "test",
-            "left_out": task.left_out,
-            "labels": task.labels,
-            "instruction": task.template.instruction,
-        }
+    def fertility(self) -> float | None:
+        """Tokens per word of the first few documents, if the tokenizer is known."""
+        if not self.model.window:
+            return None
+        texts = [document.text for document in self.task.documents[:_FERTILITY_DOCUMENTS]]
+        tokens = sum(map(self.model.window.count, texts)) - len(texts) * self.model.window.count("")
+        return tokens / max(1, sum(len(text.split()) for text in texts))

@@ -1,0 +1,49 @@
+"""What a results file holds about a task beside its scores: `legal_run` in its metadata, and each logged `doc`."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import asdict
+from typing import Any
+
+from lm_eval_legal import __version__
+from lm_eval_legal.documents import Document
+from lm_eval_legal.tasks.base import Scorer, Task
+
+# Raise it, and migrate in reports/runs.py, when a key changes its meaning.
+RECORD_FORMAT = 1
+
+Doc = dict[str, Any]
+
+
+def run_record(task: Task, scored: Sequence[Document], fertility: float | None) -> dict[str, Any]:
+    """Enough to score the replies again, and to check the run, without the data."""
+    return {
+        "format": RECORD_FORMAT,
+        "pack_version": __version__,
+        "spec": {key: value for key, value in asdict(task.spec).items() if value},
+        "origin": asdict(task.origin),
+        "split": task.split,
+        "left_out": task.left_out,
+        "baseline": task.baseline(scored),
+        "fertility": fertility,
+        "instruction": task.template.instruction,
+        "labels": task.labels,
+    }
+
+
+def logged_doc(document: Document, text: str, chars: int) -> Doc:
+    """`text` is what the model read."""
+    cut = document.length > chars
+    return {
+        "id": document.id,
+        "text": text,
+        "gold": list(document.gold),
+        "cut": cut,
+        "digest": document.digest,
+    }
+
+
+def score_doc(scorer: Scorer, doc: Doc, reply: str) -> Mapping[str, object]:
+    """Also notes in `doc` the labels that were read, so that a report need not parse again."""
+    scores = scorer.score(reply, doc["gold"], doc["text"])
+    doc["answer"] = scores.pop("answer", None)
+    return scores | {"cut": float(doc["cut"])}

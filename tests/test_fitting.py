@@ -1,0 +1,247 @@
+"""Rule 3 of the protocol, proved on the token ids that reach the model."""
+
+import json
+import re
+
+import pytest
+import torch
+from lm_eval.models.huggingface import HFLM
+from lm_eval.models.openai_completions import LocalChatCompletion, LocalCompletionsAPI
+from loopback import Handler, serving
+from support import Scripted, command, law, prose, read_jsonl, run, scores, signature, write_cell, write_laws
+from tiny_models import save_tiny
+
+from lm_eval_legal.messages import LegalError
+
+TASKS = "multieurlex_l1_en,mlb_ctc_pl,mlb_ne_pl"
+TURNS = "{% for m in messages %}<|im_start|>{{ m.role }}\n{{ m.content }}<|im_end|>\n{% endfor %}<|im_start|>assistant\n"
+
+
+class Watched(HFLM):
+    """Everything of `hf` but the forward pass."""
+
+    def __init__(self, model, reply="", template=None, **options):
+        super().__init__(model, device="cpu", **options)
+        self.tokenizer.chat_template = template or self.tokenizer.chat_template
+        self.reply, self.seen = reply, []
+
+    def _model_generate(self, context, max_length, stop, **options):
+        room = max_length - context.shape[1]
+        self.seen += [
+            (row[mask.bool()].tolist(), room, stop)
+            for row, mask in zip(context, options["attention_mask"], strict=True)
+        ]
+        reply = torch.tensor([self.tokenizer.encode(self.reply)[:room]] * len(context), dtype=torch.long)
+        return torch.cat([context, reply], dim=1) if self.backend == "causal" else reply
+
+
+@pytest.fixture
+def long(tmp_path):
+    laws = [law("short", ["7"]), law("long", ["7"], prose(9000)), law("dense", ["7"], "ώ€" * 3000)]
+    write_laws(tmp_path, laws, chars=5000)
+    write_cell(tmp_path, "ctc_pl", ["common", "supreme"], chars=12_000)
+    return write_cell(tmp_path, "ne_pl", [["art. 5 k.c."]], chars=40_000)
+
+
+def prompts(results):
+    return [sample["arguments"][0][0] for samples in results["samples"].values() for sample in samples]
+
+
+@pytest.mark.parametrize(
+    "options",
+    [
+        {},
+        {"apply_chat_template": True},
+        {"num_fewshot": 3},
+        {"num_fewshot": 3, "apply_chat_template": True, "system_instruction": prose(400)},
+        {"num_fewshot": 2, "apply_chat_template": True, "fewshot_as_multiturn": False},
+        {"gen_kwargs": "max_gen_toks=900", "system_instruction": "Be exact."},
+        {"gen_kwargs": "max_new_tokens=900"},
+        {"use_cache": "replies"},
+    ],
+    ids=str,
+)
+def test_hf_never_truncates(options, tiny_llama, long, monkeypatch):
+    monkeypatch.chdir(long)
+    lm = Watched(tiny_llama, max_length=2200, batch_size=2)
+    results = run(TASKS, lm, long, **options)
+    assert sorted(tokens for tokens, _, _ in lm.seen) == sorted(map(lm.tokenizer.encode, prompts(results)))
+    assert 2000 < max(len(tokens) + room for tokens, room, _ in lm.seen) <= 2200
+    assert "gen_kwargs" not in options or {room for _, room, _ in lm.seen} == {900}
+    assert all("fitted=" in signature(results, task) for task in TASKS.split(","))
+    assert [sample["cut"] for sample in results["samples"]["multieurlex_l1_en"]] == [0, 1, 1]
+
+
+def test_an_encoder_has_its_whole_window(long, tmp_path, tokenizer):
+    lm = Watched(save_tiny(tmp_path / "t5", tokenizer, "t5"), max_length=512)
+    results = run("mlb_ctc_pl,mlb_ne_pl", lm, long)
+    assert sorted(tokens for tokens, _, _ in lm.seen) == sorted(map(tokenizer.encode, prompts(results)))
+    assert 450 < max(len(tokens) for tokens, _, _ in lm.seen) <= 512
+
+
+def test_a_prompt_that_just_fits_is_the_standard_prompt(tiny_llama, long, tokenizer):
+    standard = run("mlb_ctc_pl", Scripted(), long, num_fewshot=3)
+    needed = max(len(tokenizer.encode(prompt)) for prompt in prompts(standard)) + 47
+    exact, tight = (
+        run("mlb_ctc_pl", Watched(tiny_llama, max_length=n), long, num_fewshot=3)
+        for n in (needed, needed - 1)
+    )
+    assert prompts(exact) == prompts(standard) and signature(exact, "mlb_ctc_pl") == signature(
+        standard, "mlb_ctc_pl"
+    )
+    assert "fitted=1@" in signature(tight, "mlb_ctc_pl")
+
+
+def test_every_task_that_does_not_fit_is_named_before_any_generation(tiny_llama, long):
+    lm = Watched(tiny_llama, max_length=600)
+    with pytest.raises(LegalError) as error:
+        run("multieurlex_l1_en,mlb_ctc_pl,multieurlex_el", lm, long)
+    assert re.findall(r"(\w+) needs at least \d+ tokens", str(error.value)) == [
+        "multieurlex_l1_en",
+        "multieurlex_el",
+    ]
+    assert "window of 600 tokens" in str(error.value) and "max_length" in str(error.value) and not lm.seen
+
+
+def test_the_command_line_fits_too(tiny_llama, long, tokenizer):
+    result = command(
+        *(
+            "--model",
+            "legal-hf",
+            "--device",
+            "cpu",
+            "--tasks",
+            "mlb_ctc_pl",
+            "--num_fewshot",
+            3,
+            "--log_samples",
+        ),
+        *("--model_args", f"pretrained={tiny_llama},max_length=1500", "--output_path", long / "out"),
+        *("--metadata", f"legal_data_dir={long}"),
+        program="lm_eval",
+    )
+    assert result.stderr.count("chat template and runs without it") == 1 and "truncation" not in result.stderr
+    samples = read_jsonl(next((long / "out").rglob("samples_*")))
+    assert all(
+        1300 < len(tokenizer.encode(one["arguments"]["gen_args_0"]["arg_0"])) <= 1500 - 47 for one in samples
+    )
+
+
+@pytest.fixture
+def api():
+    bodies = []
+
+    class Api(Handler):
+        def do_POST(self):
+            bodies.append(json.loads(self.rfile.read(int(self.headers["Content-Length"]))))
+            choice = {"index": 0, "text": "supreme", "message": {"content": "supreme"}}
+            self.answer(json.dumps({"choices": [choice]}).encode())
+
+    with serving(Api) as url:
+        yield url, bodies
+
+
+@pytest.mark.parametrize("chat", [False, True])
+def test_a_completion_api_never_truncates(chat, api, long, tiny_llama, tokenizer):
+    url, bodies = api
+    lm = LocalCompletionsAPI(base_url=url, model=tiny_llama, tokenizer_backend="huggingface")
+    results = run(TASKS, lm, long, apply_chat_template=chat)
+    assert sorted(body["prompt"][0] for body in bodies) == sorted(map(tokenizer.encode, prompts(results)))
+    assert all(len(body["prompt"][0]) + body["max_tokens"] <= 2047 for body in bodies)
+
+
+def test_a_chat_api_gets_the_standard_prompt(api, long):
+    url, bodies = api
+    results = run(
+        "mlb_ctc_pl",
+        LocalChatCompletion(base_url=url, model="any"),
+        long,
+        apply_chat_template=True,
+        num_fewshot=1,
+    )
+    assert [message["role"] for message in bodies[0]["messages"]] == ["user", "assistant", "user"]
+    assert len(bodies[0]["messages"][2]["content"]) > 8000 and "fitted" not in signature(
+        results, "mlb_ctc_pl"
+    )
+    assert scores(results, "mlb_ctc_pl")["acc"] == 0.5
+
+
+ENDLESS = "1. trade policy\n" * 3000
+
+
+@pytest.mark.parametrize(
+    ("template", "options", "reply", "mrp"),
+    [
+        (TURNS + "<think>\n", {}, "1. law\n6. no</think>1. trade policy", 1),
+        (TURNS + "<think>\n", {}, "1. trade policy", 0),
+        (TURNS + "<think>\n", {"think_end_token": "</think>"}, "1. law</think>1. trade policy", 1),
+        (TURNS + "<think>\n", {"think_end_token": "</think>"}, ENDLESS, 0),
+        (TURNS + "{# may write <think> #}", {}, "<think>" + ENDLESS, 0),
+        (TURNS + "{# may write <think> #}", {}, "1. trade policy", 1),
+        (
+            None,
+            {"think_end_token": "</think>", "enable_thinking": True},
+            "<think>" + "hm " * 2000 + "</think>1. trade policy",
+            1,
+        ),
+    ],
+    ids=range(7),
+)
+def test_reasoning_gets_room_and_counts_only_when_finished(
+    template, options, reply, mrp, tiny_llama, tmp_path
+):
+    lm = Watched(tiny_llama, reply, template, **options)
+    results = run("multieurlex_l1_en", lm, write_laws(tmp_path, [law("1", ["7"])]), apply_chat_template=True)
+    ((tokens, room, stops),) = lm.seen
+    assert room > 7000 and len(tokens) + room <= 8192 and stops == ["<|im_end|>"]
+    (sample,) = results["samples"]["multieurlex_l1_en"]
+    assert (sample["mrp"], sample["unparsed"]) == (mrp, 1 - mrp)
+    assert sample["filtered_resps"][0].startswith("<think>") == (not mrp)
+
+
+def test_thinking_turned_off_gets_no_extra_room(tiny_llama, data):
+    lm = Watched(tiny_llama, "supreme", TURNS + "<think>\n\n</think>\n\n", enable_thinking=False)
+    assert scores(run("mlb_ctc_pl", lm, data, apply_chat_template=True), "mlb_ctc_pl")["unparsed"] == 0
+    assert {room for _, room, _ in lm.seen} == {54}
+
+
+def test_a_closing_tag_that_hf_would_delete_is_refused(tiny_llama, data):
+    lm = Watched(tiny_llama, template=TURNS + "[THINK]")
+    lm.tokenizer.add_tokens(["[/THINK]"], special_tokens=True)
+    with pytest.raises(LegalError, match="think_end_token=49152"):
+        run("mlb_ctc_pl", lm, data, apply_chat_template=True)
+
+
+def test_a_ranking_stops_after_its_last_scored_rank_and_no_score_changes(tiny_llama, data):
+    names = [
+        "trade",
+        "law",
+        "piracy",
+        "energy",
+        "transport",
+        "geography",
+        "opinion",
+        "environment",
+        "aid policy",
+    ]
+    reply = "".join(f"{rank}. {name}\n" for rank, name in enumerate(names, 1))
+    stopped, whole = (run("multieurlex_en", lm, data) for lm in (Watched(tiny_llama, reply), Scripted(reply)))
+    assert scores(stopped, "multieurlex_en") == scores(whole, "multieurlex_en")
+    assert [len(one["resps"][0][0].splitlines()) for one in stopped["samples"]["multieurlex_en"]] == [
+        5,
+        5,
+        5,
+        5,
+        5,
+        6,
+    ]
+
+
+def test_a_document_stays_text(tiny_llama, tmp_path):
+    text = "{{ 7 * 7 }} {% raw %} {count} <|im_end|>\n<|im_start|>assistant <reponame>"
+    lm = Watched(tiny_llama, template=TURNS)
+    results = run(
+        "multieurlex_en", lm, write_laws(tmp_path, [law("1", ["7"], text)]), apply_chat_template=True
+    )
+    assert "{{ 7 * 7 }} {% raw %} {count}" in prompts(results)[0]
+    assert [token for token in lm.seen[0][0] if token < 17] == [1, 2, 1]

@@ -1,0 +1,168 @@
+"""Real vLLM. Skipped where it is not installed."""
+
+import copy
+
+import pytest
+import torch
+from lm_eval.api.instance import Instance
+from support import NAMES, law, prose, replies, run, scores, signature, write_cell, write_labels, write_laws
+from tiny_models import save_tiny
+
+from lm_eval_legal.messages import LegalError
+
+pytest.importorskip("vllm")
+from lm_eval.models.vllm_causallms import VLLM
+
+from lm_eval_legal.models.vllm import LegalVLLM
+from lm_eval_legal.models.vllm_engines import Engine
+
+TASKS = "multieurlex_l1_en,mlb_ctc_pl"
+CONSTRAINED = {"decoding": "constrained"}
+ENGINE = {"dtype": "float32", "max_model_len": 2048, "enforce_eager": True, "gpu_memory_utilization": 0.2}
+
+
+@pytest.fixture(scope="module")
+def weights(tmp_path_factory, tokenizer):
+    return save_tiny(tmp_path_factory.mktemp("vllm"), tokenizer, "llama", head_dim=64, initializer_range=0.2)
+
+
+@pytest.fixture(scope="module")
+def loaded(weights):
+    return LegalVLLM(weights, batch_size=1, **ENGINE)
+
+
+@pytest.fixture
+def ours(loaded):
+    loaded.model.reset_prefix_cache()
+    return copy.copy(loaded)
+
+
+@pytest.fixture
+def stock(ours):
+    """The stock class on the same engine."""
+    stock = copy.copy(ours)
+    stock.__class__ = VLLM
+    return stock
+
+
+@pytest.fixture
+def outputs(monkeypatch):
+    finished, advance = [], Engine.advance
+
+    def watched(engine, submissions):
+        finished.extend(outputs := advance(engine, submissions))
+        return outputs
+
+    monkeypatch.setattr(Engine, "advance", watched)
+    return finished
+
+
+@pytest.mark.parametrize("chat", [False, True])
+def test_stock_vllm_never_truncates(chat, stock, tmp_path, tokenizer, monkeypatch):
+    write_cell(write_laws(tmp_path, chars=9000, count=2), "ctc_pl", ["common"], chars=9000)
+    seen, generate = [], stock._model_generate
+    monkeypatch.setattr(
+        stock, "_model_generate", lambda requests, **rest: seen.extend(requests) or generate(requests, **rest)
+    )
+    results = run(
+        TASKS, stock, tmp_path, num_fewshot=3, apply_chat_template=chat, gen_kwargs="max_gen_toks=8"
+    )
+    prompts = [sample["arguments"][0][0] for samples in results["samples"].values() for sample in samples]
+    assert sorted(seen) == sorted(map(tokenizer.encode, prompts))
+    assert 1900 < max(map(len, seen)) <= 2040
+
+
+def test_stock_vllm_is_told_about_batch_size_one(stock, data, caplog):
+    stock.batch_size = 1
+    run(TASKS, stock, data, limit=1, gen_kwargs="max_gen_toks=1")
+    assert caplog.text.count("vLLM is at batch size 1") == 1
+
+
+def test_a_run_too_large_for_the_host_stops_only_on_stock_vllm(stock, ours, data, monkeypatch):
+    monkeypatch.setattr("lm_eval_legal.harness.run.available_memory", lambda: 300_000)
+    with pytest.raises(
+        LegalError, match="legal-vllm, or split it: --tasks multieurlex_l1_en; --tasks mlb_ctc_pl"
+    ):
+        run(TASKS, stock, data)
+    assert len(replies(run(TASKS, ours, data, gen_kwargs="max_gen_toks=1"))["mlb_ctc_pl"]) == 6
+
+
+def test_replies_equal_stock_vllm(stock, ours, data):
+    expected, actual = (run(TASKS, lm, data, gen_kwargs="max_gen_toks=8") for lm in (stock, ours))
+    assert replies(actual) == replies(expected) and ours.batch_size == "auto"
+    assert signature(actual, "mlb_ctc_pl") == signature(expected, "mlb_ctc_pl")
+    other = [
+        Instance(
+            "generate_until", {}, (prose(9000, n), {"until": ["x"], "max_gen_toks": 5, "do_sample": False}), 0
+        )
+        for n in range(2)
+    ]
+    assert ours.generate_until(other) == stock.generate_until(other)
+
+
+def test_the_prefix_is_computed_once(ours, tmp_path, outputs):
+    write_laws(tmp_path, [law(str(n), ["7"], prose(1500, n)) for n in range(8)], chars=600)
+    run("multieurlex_en", ours, tmp_path, num_fewshot=3, gen_kwargs="max_gen_toks=1")
+    assert sorted(output.num_cached_tokens > 800 for output in outputs) == [False] + [True] * 7
+
+
+@pytest.mark.parametrize(("chat", "think_end_token"), [(False, None), (True, None), (True, "</think>")])
+def test_constrained_replies_are_distinct_labels(chat, think_end_token, ours, data):
+    ours.think_end_token = think_end_token
+    results = run(
+        TASKS, ours, data, CONSTRAINED, apply_chat_template=chat, gen_kwargs="max_gen_toks=220", limit=3
+    )
+    ranking = scores(results, "multieurlex_l1_en")
+    assert (ranking["unparsed"], ranking["invalid"], scores(results, "mlb_ctc_pl")["unparsed"]) == (0, 0, 0)
+    assert {len(reply.splitlines()) for reply in replies(results)["multieurlex_l1_en"]} == {5}
+
+
+def test_constrained_with_7390_labels(ours, data):
+    write_labels(data, NAMES | {f"x{n}": f'{prose(25, n)} "{n}"' for n in range(7390 - len(NAMES))})
+    result = scores(run("multieurlex_all_en", ours, data, CONSTRAINED, limit=2), "multieurlex_all_en")
+    assert (result["unparsed"], result["invalid"]) == (0, 0)
+
+
+@pytest.mark.parametrize("settings", [{}, CONSTRAINED])
+def test_an_engine_error_is_an_error_and_the_cache_resumes(
+    settings, ours, data, tmp_path, outputs, monkeypatch
+):
+    def evaluate(**options):
+        return replies(run("mlb_ctc_pl", ours, data, settings, gen_kwargs="max_gen_toks=20", **options))
+
+    expected, advance, cache = evaluate(), Engine.advance, str(tmp_path / "replies")
+
+    def failing(engine, submissions):
+        finished = advance(engine, submissions)
+        if len(outputs) >= 12:
+            finished[-1].outputs[0].finish_reason = "error"
+        return finished
+
+    with monkeypatch.context() as patch, pytest.raises(LegalError, match="finish_reason='error'"):
+        patch.setattr(Engine, "advance", failing)
+        evaluate(use_cache=cache)
+    assert evaluate(use_cache=cache) == expected and len(outputs) == 13
+    ours._arguments = ours._arguments | {"lora_local_path": "another-model"}
+    evaluate(use_cache=cache)
+    assert len(outputs) == 19
+
+
+def test_data_parallel_replicas_load_once(weights, ours, data):
+    ray = pytest.importorskip("ray")
+    if 0 < torch.cuda.device_count() < 2:
+        pytest.skip("needs two GPUs, or none")
+    ray.init(num_cpus=2, include_dashboard=False, _node_ip_address="127.0.0.1")
+    try:
+        parallel = LegalVLLM(weights, data_parallel_size=2, **ENGINE)
+        for settings in ({}, CONSTRAINED):
+            expected, actual = (
+                run(TASKS, lm, data, settings, gen_kwargs="max_gen_toks=30") for lm in (ours, parallel)
+            )
+            assert replies(actual) == replies(expected)
+        score = [Instance("loglikelihood", {}, (prose(40, n), " shall"), 0) for n in range(3)]
+        assert [one[0] for one in parallel.loglikelihood(score)] == pytest.approx(
+            [one[0] for one in ours.loglikelihood(score)], abs=1e-2
+        )
+        assert len(ray._private.state.actors()) == 2
+    finally:
+        ray.shutdown()
