@@ -10,9 +10,12 @@ from pathlib import Path
 import pytest
 from lm_eval import simple_evaluate
 from lm_eval.api.model import LM
+from lm_eval.loggers import EvaluationTracker
 from lm_eval.tasks import TaskManager
+from typer.testing import CliRunner
 
 from lm_eval_legal import task_folder
+from lm_eval_legal.cli import app
 from lm_eval_legal.multieurlex.wording import LANGUAGES
 
 ROOT = Path(__file__).parents[1]
@@ -179,3 +182,25 @@ def command(*arguments, program="lm-eval-legal", env=None, **options):
         text=True,
         **options,
     )
+
+
+def verb(*arguments):
+    """What `lm-eval-legal` prints, run in this process."""
+    result = CliRunner().invoke(app, list(map(str, arguments)), catch_exceptions=False)
+    assert result.exit_code == 0, result.output
+    return result.stdout
+
+
+def save(results, folder, model, with_samples=True, **config):
+    """Writes a run as the command line does."""
+    tracker = EvaluationTracker(output_path=str(folder))
+    model_args = {"pretrained": model} | config.pop("model_args", {})
+    tracker.general_config_tracker.log_experiment_args("hf", model_args, None, None, False)
+    samples = results.pop("samples")
+    results["config"] |= {"model": "hf", "model_args": model_args, **config}
+    for task in results["configs"].values():
+        task["metadata"] = model_args | task["metadata"]
+    tracker.save_results_aggregated(results, samples)
+    for task in samples if with_samples else ():
+        tracker.save_results_samples(task, samples[task])
+    return next(folder.rglob(f"results_{tracker.date_id}.json"))

@@ -1,0 +1,1 @@
+"""From the harness's result files to tables, a page, new scores and a submission."""

@@ -1,0 +1,85 @@
+"""One task up close: confusions, labels and the worst replies."""
+
+from collections.abc import Iterator
+from typing import Any
+
+from lm_eval_legal.reports.boards import Board, Standing
+from lm_eval_legal.reports.rankings import leaderboard, pairs, title
+from lm_eval_legal.reports.samples import Samples
+from lm_eval_legal.reports.tables import Section, Table, Value, percent
+
+_MOST_CLASSES = 25
+_LABELS_SHOWN = 20
+
+
+def details(board: Board) -> Section:
+    tables = [leaderboard(board, all_metrics=True), pairs(board)]
+    names = board.entries[0].record["labels"]
+    if board.metric == "acc" and len(names) <= _MOST_CLASSES:
+        tables += [_confusion(standing, samples, list(names)) for standing, samples in _sampled(board)]
+    elif names:
+        tables.append(_per_label(board, names))
+    worst: list[list[str | Value]] = [
+        [
+            _name(standing),
+            bad["id"],
+            percent(bad["score"]),
+            "; ".join(names.get(label, label) for label in bad["gold"]),
+            bad["reply"],
+        ]
+        for standing, samples in _sampled(board)
+        for bad in samples.worst
+    ]
+    tables.append(Table("Worst replies", ["Model", "Document", board.metric, "Gold", "Reply"], worst))
+    return Section(title(board), tables, is_detail=True)
+
+
+def label_scores(samples: Samples) -> dict[str, dict[str, Any]]:
+    """A ranking answers a label if it is within the first R ranks."""
+    return {
+        label: {"gold": count, "f1": 2 * samples.correct[label] / (count + samples.answered[label])}
+        for label, count in sorted(samples.gold.items(), key=lambda item: (-item[1], item[0]))
+    }
+
+
+def _sampled(board: Board) -> Iterator[tuple[Standing, Samples]]:
+    return ((standing, standing.samples[0]) for standing in board.standings if standing.samples)
+
+
+def _name(standing: Standing) -> str:
+    return f"{standing.system.model}, {standing.protocol}"
+
+
+def _confusion(standing: Standing, samples: Samples, labels: list[str]) -> Table:
+    rows: list[list[str | Value]] = [
+        [
+            gold,
+            *(
+                Value(str(count := samples.confusion[gold, answer]), count / samples.gold[gold])
+                for answer in (*labels, None)
+            ),
+        ]
+        for gold in labels
+        if samples.gold[gold]
+    ]
+    return Table(f"Confusions of {_name(standing)}", ["Gold, by answer", *labels, "unparsed"], rows)
+
+
+def _per_label(board: Board, names: dict[str, str]) -> Table:
+    scores = [(standing, label_scores(samples)) for standing, samples in _sampled(board)]
+    frequent = list(scores[0][1].items())[:_LABELS_SHOWN] if scores else []
+    rows: list[list[str | Value]] = [
+        [
+            names[label],
+            Value(str(first["gold"])),
+            *(Value(str(percent(own[label]["f1"])), own[label]["f1"]) for _, own in scores),
+        ]
+        for label, first in frequent
+    ]
+    note = "F1 within the first R ranks, where R is a document's number of gold labels. The JSON has every label."
+    return Table(
+        "The most frequent labels",
+        ["Label", "Documents", *(_name(standing) for standing, _ in scores)],
+        rows,
+        note,
+    )

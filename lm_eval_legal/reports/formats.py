@@ -1,0 +1,160 @@
+"""A report as text. Names and replies come from users and models, so each format escapes every string."""
+
+import csv
+import io
+import json
+import re
+from collections.abc import Iterator
+
+from rich import box
+from rich.console import Console
+from rich.table import Table as TerminalTable
+from rich.text import Text
+
+from lm_eval_legal.reports.report import LEGEND, Report, in_percent
+from lm_eval_legal.reports.tables import Table, Value
+
+_CONTROL = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
+_MARKDOWN = {"<": "&lt;", ">": "&gt;", "&": "&amp;", "\n": "<br>", "$": "&#36;", "@": "&#64;"} | {
+    mark: "\\" + mark for mark in "\\`*_[]|~#!"
+}
+_LATEX = {mark: "\\" + mark for mark in "&%$#_{}"} | {
+    "\\": r"\textbackslash{}",
+    "~": r"\textasciitilde{}",
+    "^": r"\textasciicircum{}",
+    "<": r"\textless{}",
+    ">": r"\textgreater{}",
+    "|": r"\textbar{}",
+    # After a row's closing \\, these would be read as its options.
+    "[": "{[}",
+    "*": "{*}",
+    "\n": " ",
+}
+_WIDE_CELL = 40
+
+
+def printable(text: object) -> str:
+    return _CONTROL.sub("\ufffd", str(text).replace("\r\n", "\n"))
+
+
+def show(report: Report, with_details: bool) -> None:
+    console = Console(markup=False, highlight=False, emoji=False)
+    if not console.is_terminal:
+        console.width = 10_000
+    console.print(LEGEND)
+    for section in report.sections:
+        if with_details or not section.is_detail:
+            console.print(f"\n{printable(section.title)}", style="bold underline")
+            for table in section.tables:
+                console.print(f"\n{printable(table.title)}", style="bold")
+                for part in _parts_that_fit(table, console.width):
+                    console.print(part)
+                if table.note:
+                    console.print(printable(table.note), style="dim")
+
+
+def _parts_that_fit(table: Table, width: int) -> Iterator[TerminalTable]:
+    """A heat map of 23 languages is too wide for a terminal: its columns go on in another block."""
+    is_wide = len(table.header) > 12
+    step = max(4, (width - 50) // 9) if is_wide else len(table.header)
+    for start in range(2, max(3, len(table.header)), step):
+        shown = [0, 1, *range(start, min(start + step, len(table.header)))]
+        part = TerminalTable(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, collapse_padding=True)
+        for column in shown:
+            numeric = _is_numeric(table, column)
+            part.add_column(
+                Text(printable(table.header[column])), justify="right" if numeric else "left", overflow="fold"
+            )
+        for row in (*table.rows, *table.references):
+            part.add_row(
+                *(Text(printable(row[column])) for column in shown), style="" if row in table.rows else "dim"
+            )
+        yield part
+
+
+def _is_numeric(table: Table, column: int) -> bool:
+    return any(isinstance(row[column], Value) for row in table.rows)
+
+
+def markdown(report: Report) -> str:
+    def escaped(text: object) -> str:
+        return printable(text).translate(str.maketrans(_MARKDOWN)).replace("://", ":&#47;/")
+
+    lines = ["# Legal evaluation report", "", escaped(LEGEND)]
+    for section in report.sections:
+        lines += ["", f"## {escaped(section.title)}"]
+        for table in section.tables:
+            rule = ["--:" if _is_numeric(table, column) else "---" for column in range(len(table.header))]
+            rows = [
+                map(escaped, table.header),
+                rule,
+                *(map(escaped, row) for row in (*table.rows, *table.references)),
+            ]
+            lines += ["", f"### {escaped(table.title)}", "", *(f"| {' | '.join(row)} |" for row in rows)]
+            lines += ["", escaped(table.note)] if table.note else []
+    return "\n".join(lines) + "\n"
+
+
+def latex(report: Report) -> str:
+    def escaped(text: object) -> str:
+        return printable(text).translate(str.maketrans(_LATEX))
+
+    lines = [r"% For \input. Needs booktabs and, for most languages, XeLaTeX or LuaLaTeX.", escaped(LEGEND)]
+    for section in report.sections:
+        lines += ["", rf"\section*{{{escaped(section.title)}}}"]
+        for table in section.tables:
+            rows = [*table.rows, *table.references]
+            widths = [max(len(str(row[column])) for row in rows) for column in range(len(table.header))]
+            kinds = [
+                "r" if _is_numeric(table, n) else "p{4cm}" if width > _WIDE_CELL else "l"
+                for n, width in enumerate(widths)
+            ]
+            header, *body = (" & ".join(map(escaped, row)) + r" \\" for row in (table.header, *rows))
+            lines += [
+                "",
+                rf"\subsection*{{{escaped(table.title)}}}",
+                rf"\begin{{tabular}}{{{''.join(kinds)}}}",
+            ]
+            lines += [
+                r"\toprule",
+                header,
+                r"\midrule",
+                *body,
+                r"\bottomrule",
+                r"\end{tabular}",
+                "",
+                escaped(table.note),
+            ]
+    return "\n".join(lines) + "\n"
+
+
+def as_csv(report: Report) -> str:
+    """One row for each model on each leaderboard."""
+
+    def text(value: str) -> str:
+        # A spreadsheet would run it as a formula.
+        return "'" * value.lstrip().startswith(("=", "+", "-", "@")) + printable(value)
+
+    output = io.StringIO()
+    writer = csv.writer(output, lineterminator="\n")
+    numbers = ["score", "low", "high", "baseline", "unparsed", "cut"]
+    writer.writerow(["task", "model", "protocol", "metric", "data", "rank", "tied", "documents", *numbers])
+    for board in report.boards:
+        data = " ".join(signature for _, signature in board.columns)
+        for standing in board.standings:
+            rates = (
+                standing.mean(name) if name in standing.entries[0].scores else None for name in numbers[-2:]
+            )
+            values = (standing.score, *standing.interval, board.baseline, *rates)
+            writer.writerow(
+                [
+                    *map(text, (board.name, standing.system.model, standing.protocol, board.metric, data)),
+                    *(standing.rank, standing.tied, sum(entry.size for entry in board.entries)),
+                    *("" if value is None else in_percent(value) for value in values),
+                ]
+            )
+    return output.getvalue()
+
+
+def as_json(report: Report) -> str:
+    return json.dumps(report.data(), indent=1) + "\n"

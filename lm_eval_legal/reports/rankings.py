@@ -1,0 +1,190 @@
+"""Leaderboards, paired tests and heat maps."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+from lm_eval_legal.documents import BUILT, MADE_UP
+from lm_eval_legal.files import read_yaml
+from lm_eval_legal.reports.boards import Board, Standing
+from lm_eval_legal.reports.tables import Table, Value, percent, span
+
+_OTHER_METRICS = {
+    "mrp": ("p_at_5", "r_at_5", "ndcg_at_5", "invalid"),
+    "acc": ("macro_f1", "acc_harmonised"),
+    "f1": ("precision", "recall", "f1_exact"),
+}
+
+
+def title(board: Board) -> str:
+    first = board.entries[0]
+    parts = (
+        []
+        if board.group_size is None
+        else [f"mean {board.metric} of {len(board.columns)} of its {board.group_size} tasks"]
+    )
+    parts.append(f"{sum(entry.size for entry in board.entries):,} documents")
+    if any(entry.signature.is_subset for entry in board.entries):
+        parts.append("a subset")
+    if first.record["split"] != "test":
+        parts.append(first.record["split"])
+    parts += sorted(
+        {
+            entry.record["origin"]["location"]
+            for entry in board.entries
+            if not entry.record["origin"]["official"]
+        }
+    )
+    return f"{board.name} ({', '.join(parts)})"
+
+
+def leaderboard(board: Board, all_metrics: bool = False) -> Table:
+    def everywhere(metric: str) -> bool:
+        return all(metric in entry.scores for standing in board.standings for entry in standing.entries)
+
+    others = list(
+        filter(everywhere, [*(_OTHER_METRICS[board.metric] if all_metrics else ()), "unparsed", "cut"])
+    )
+    rows: list[list[str | Value]] = [
+        [
+            f"{standing.rank}{'=' if standing.tied else ''}",
+            standing.system.model,
+            percent(standing.score),
+            Value(span(standing.interval), bar=(*standing.interval, board.baseline)),
+            percent(board.baseline),
+            *(percent(standing.mean(metric)) for metric in others),
+            _remarks(standing, board),
+        ]
+        for standing in board.standings
+    ]
+    blanks = [""] * (2 + len(others))
+    references: list[list[str | Value]] = [
+        ["", line["system"], Value(line["score"]), *blanks, f"published, other prompts: {line['source']}"]
+        for line in published(board)
+    ]
+    data = board.columns[0][1] if board.group_size is None else ", ".join(task for task, _ in board.columns)
+    note = f"Baseline: {board.entries[0].kind.baseline_name}. Data: {data}."
+    return Table(
+        title(board),
+        ["Rank", "Model", board.metric, "95% interval", "Baseline", *others, "Protocol"],
+        rows,
+        note,
+        references,
+    )
+
+
+def _remarks(standing: Standing, board: Board) -> str:
+    remarks = [standing.protocol]
+    if board.group_size is None:
+        # Two rows may differ only in what the setup leaves out.
+        twins = [other for other in board.standings if other.system.setup == standing.system.setup]
+        if len({other.entries[0].signature.protocol for other in twins}) > 1:
+            remarks = [standing.entries[0].signature.protocol.replace(",", ", ")]
+    if standing.repeats > 1:
+        remarks.append(f"latest of {standing.repeats} runs")
+    if not standing.samples:
+        remarks.append("no samples, so no paired test")
+    return "; ".join(remarks)
+
+
+def published(board: Board) -> list[dict[str, str]]:
+    """Not for built or made-up data, which share no more than a name with the benchmark."""
+    if board.entries[0].record["origin"]["location"] in (BUILT, MADE_UP):
+        return []
+    return [
+        {
+            "system": system,
+            "score": " to ".join(f"{x:.1f}" for x in (score if isinstance(score, list) else [score])),
+            "source": paper["source"],
+        }
+        for paper in _papers()
+        for system, score in paper["scores"].get(board.name, {}).items()
+    ]
+
+
+@cache
+def _papers() -> list[dict[str, Any]]:
+    return read_yaml(Path(__file__).with_name("published.yaml"))
+
+
+def pairs(board: Board) -> Table:
+    """Each row minus each column, numbered as on the leaderboard."""
+
+    def cell(row: int, column: int) -> str | Value:
+        if (p := board.p_values.get((min(row, column), max(row, column)))) is None:
+            return ""
+        gap = percent(board.standings[row].score - board.standings[column].score, signed=True)
+        verdict = "" if board.differ(*sorted((row, column))) else ", tie"
+        return Value(f"{gap} (p {'< 0.001' if p < 0.001 else f'= {p:.3f}'}{verdict})")
+
+    places = range(len(board.standings))
+    rows: list[list[str | Value]] = [
+        [
+            f"#{row + 1} {standing.system.model}, {standing.protocol}",
+            *(cell(row, column) for column in places[1:]),
+        ]
+        for row, standing in enumerate(board.standings[:-1])
+    ]
+    last = board.standings[-1]
+    note = f"Row minus column, on the same documents. #{len(places)} is {last.system.model}, {last.protocol}."
+    return Table(
+        f"Differences on {title(board)}",
+        ["Model", *(f"#{n + 1}" for n in places[1:])],
+        rows if board.p_values else [],
+        note,
+    )
+
+
+def heat_maps(boards: Sequence[Board]) -> Iterator[Table]:
+    families: dict[str, list[Board]] = defaultdict(list)
+    for board in boards:
+        spec = board.entries[0].spec
+        if board.group_size is None and not spec.made_up:
+            families[
+                "Model × cell" if spec.cell else f"Model × language, {board.name.rpartition('_')[0]}"
+            ].append(board)
+    for name, columns in families.items():
+        scores = [
+            {
+                standing.system: standing
+                for standing in sorted(board.standings, key=lambda one: one.entries[0].recency)
+            }
+            for board in columns
+        ]
+        systems = sorted({system for column in scores for system in column})
+        best = max(standing.score for board in columns for standing in board.standings) or 1
+        rows: list[list[str | Value]] = [
+            [system.model, system.protocol, *(_shaded(column.get(system), best) for column in scores)]
+            for system in systems
+        ]
+        baseline: list[str | Value] = [
+            "trivial baseline",
+            "",
+            *(percent(board.baseline) for board in columns),
+        ]
+        metrics = " or ".join(sorted({board.metric for board in columns}))
+        note = f"{metrics} in percent. * marks the best of a column and its ties; † documents shortened to fit the model."
+        yield Table(name, ["Model", "Protocol", *_column_names(columns)], rows, note, [baseline])
+
+
+def _shaded(standing: Standing | None, best: float) -> str | Value:
+    if not standing:
+        return ""
+    marks = ("*" if standing.rank == 1 else "") + (
+        "†" if "fitted" in standing.entries[0].signature.protocol_fields else ""
+    )
+    return Value(f"{percent(standing.score)}{marks}", shade=standing.score / best)
+
+
+def _column_names(columns: Sequence[Board]) -> list[str]:
+    """Scores on different data get columns of their own."""
+    names = [
+        board.name.removeprefix("mlb_") if board.entries[0].spec.cell else str(board.entries[0].spec.language)
+        for board in columns
+    ]
+    return [
+        name if names.count(name) == 1 else f"{name} ({' '.join(board.columns[0][1].split(',')[1:3])})"
+        for name, board in zip(names, columns, strict=True)
+    ]

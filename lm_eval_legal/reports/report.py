@@ -1,0 +1,128 @@
+"""Puts a report together, as tables for people and as data for programs."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+from lm_eval_legal.messages import LegalError, log
+from lm_eval_legal.reports import rankings
+from lm_eval_legal.reports.analyses import analyses
+from lm_eval_legal.reports.boards import Board, Standing, make_boards
+from lm_eval_legal.reports.details import details, label_scores
+from lm_eval_legal.reports.runs import find_results
+from lm_eval_legal.reports.tables import Section
+
+LEGEND = (
+    "Scores are in percent. A model's rank is one more than the number of models that beat it in a paired test "
+    "(p < 0.05, not corrected for the number of pairs), and = marks a tie. Only scores on the same documents share a table."
+)
+
+
+@dataclass(frozen=True)
+class Report:
+    boards: list[Board]
+
+    @classmethod
+    def of(cls, paths: Iterable[Path]) -> "Report":
+        entries = [entry for file in find_results(paths) for entry in file.entries]
+        scored = [entry for entry in entries if entry.kind.headline in entry.scores]
+        if not scored:
+            raise LegalError(
+                "These runs have replies but no scores. Run `lm-eval-legal rescore` on them first."
+            )
+        if len(scored) < len(entries):
+            log.warning(
+                f"Leaving out {len(entries) - len(scored)} tasks without scores; `rescore` gives them some."
+            )
+        return cls(make_boards(scored))
+
+    @cached_property
+    def sections(self) -> list[Section]:
+        groups = [board for board in self.boards if board.group_size]
+        tasks = [board for board in self.boards if not board.group_size]
+        grouped = {
+            (column, standing.system)
+            for board in groups
+            for column in board.columns
+            for standing in board.standings
+        }
+        alone = [
+            board
+            for board in tasks
+            if any((board.columns[0], one.system) not in grouped for one in board.standings)
+        ]
+        headline = groups + alone
+        sections = [
+            Section("Leaderboards", list(map(rankings.leaderboard, headline))),
+            Section("Heat maps", list(rankings.heat_maps(self.boards))),
+            Section("Is the difference real?", list(map(rankings.pairs, headline))),
+            analyses(self.boards, headline),
+            *map(details, tasks),
+        ]
+        filled = [
+            replace(section, tables=[table for table in section.tables if table.rows]) for section in sections
+        ]
+        return [section for section in filled if section.tables]
+
+    def data(self) -> dict[str, Any]:
+        summary = next((section.tables for section in self.sections if section.title == "Analyses"), [])
+        return {
+            "unit": "percent",
+            "boards": list(map(_board_data, self.boards)),
+            "analyses": {
+                table.title: [dict(zip(table.header, map(str, row), strict=True)) for row in table.rows]
+                for table in summary
+            },
+        }
+
+
+def in_percent(fraction: float) -> float:
+    return round(100 * fraction, 6)
+
+
+def _board_data(board: Board) -> dict[str, Any]:
+    return {
+        "name": board.name,
+        "title": rankings.title(board),
+        "metric": board.metric,
+        "data": dict(board.columns),
+        "documents": sum(entry.size for entry in board.entries),
+        "baseline": in_percent(board.baseline),
+        "published_with_other_prompts": rankings.published(board),
+        "standings": [
+            standing_data(standing) | _sample_data(standing, board) for standing in board.standings
+        ],
+        "pairs": [
+            {"a": a, "b": b, "p": p, "tie": not board.differ(a, b)} for (a, b), p in board.p_values.items()
+        ],
+    }
+
+
+def standing_data(standing: Standing) -> dict[str, Any]:
+    shared = [
+        name for name in standing.entries[0].scores if all(name in entry.scores for entry in standing.entries)
+    ]
+    return {
+        "model": standing.system.model,
+        "protocol": standing.protocol,
+        "score": in_percent(standing.score),
+        "interval": list(map(in_percent, standing.interval)),
+        "metrics": {name: in_percent(standing.mean(name)) for name in shared if not name.endswith("_stderr")},
+        "signatures": {entry.task: str(entry.signature) for entry in standing.entries},
+    }
+
+
+def _sample_data(standing: Standing, board: Board) -> dict[str, Any]:
+    data: dict[str, Any] = {"rank": standing.rank, "tied": standing.tied}
+    if standing.samples and not board.group_size:
+        (samples,) = standing.samples
+        data["label_f1"] = {
+            label: in_percent(scores["f1"]) for label, scores in label_scores(samples).items()
+        }
+        data["confusion"] = [
+            {"gold": gold, "answer": answer, "count": n} for (gold, answer), n in samples.confusion.items()
+        ]
+        data["worst"] = [bad | {"score": in_percent(bad["score"])} for bad in samples.worst]
+    return data

@@ -1,0 +1,149 @@
+"""Scores logged replies again, and writes them as the harness would."""
+
+import json
+from collections.abc import Iterable, Iterator, Sequence
+from copy import deepcopy
+from datetime import datetime
+from math import isclose, sqrt
+from pathlib import Path
+from statistics import fmean, stdev
+from typing import Any
+
+from tqdm import tqdm
+
+from lm_eval_legal import __version__
+from lm_eval_legal.files import Row, read_jsonl, replacing
+from lm_eval_legal.messages import LegalError
+from lm_eval_legal.protocol.settings import PREFIX
+from lm_eval_legal.reports.runs import Entry, ResultFile
+from lm_eval_legal.scoring.metrics import macro_f1
+from lm_eval_legal.tasks.kinds import make_scorer
+from lm_eval_legal.tasks.record import score_doc
+
+Scores = dict[str, Any]
+
+
+def rescored_samples(entry: Entry) -> Iterator[Row]:
+    """Each logged sample with new scores. Raises unless the file has one for every document."""
+    path = entry.samples_path
+    if not path:
+        raise LegalError(
+            f"{entry.file.path} has no sample file for {entry.task}. Run lm_eval with --log_samples."
+        )
+    scorer = make_scorer(entry.spec, entry.record["labels"], entry.record["instruction"])
+    ids = []
+    for where, sample in tqdm(read_jsonl(path), total=entry.size, desc=entry.task, delay=2, leave=False):
+        try:
+            scores = score_doc(scorer, sample["doc"], sample["filtered_resps"][0])
+        except (KeyError, IndexError, TypeError) as error:
+            raise LegalError(
+                f"{where} is not a sample of {entry.task} ({error!r}). Restore the file."
+            ) from None
+        ids.append(sample["doc"]["id"])
+        sample.pop("bypass", None)
+        yield sample | {"metrics": list(scores), **scores}
+    if not len(ids) == len(set(ids)) == entry.size:
+        raise LegalError(
+            f"{path} has {len(ids)} samples of {len(set(ids))} documents; the run had {entry.size}."
+        )
+
+
+def aggregate(samples: Iterable[Row]) -> Scores:
+    """The harness's keys, means and standard errors."""
+    columns: dict[str, list[Any]] = {}
+    for sample in samples:
+        for metric in sample["metrics"]:
+            columns.setdefault(metric, []).append(sample[metric])
+    scores: Scores = {}
+    for metric, values in columns.items():
+        is_mean = metric != "macro_f1"
+        scores[f"{metric},none"] = sum(values) / len(values) if is_mean else macro_f1(values)
+        scores[f"{metric}_stderr,none"] = (
+            stdev(values) / sqrt(len(values)) if is_mean and len(values) > 1 else "N/A"
+        )
+    return scores
+
+
+def rescore(file: ResultFile) -> ResultFile:
+    """Writes a new results file and sample files beside the old. A failure leaves none of them."""
+    content, stamp = _without_secrets(file), new_stamp()
+    written = []
+    try:
+        for entry in file.entries:
+            written.append(file.path.with_name(f"samples_{entry.task}_{stamp}.jsonl"))
+            scores = aggregate(logging_to(written[-1], rescored_samples(entry)))
+            names = {key: value for key, value in content["results"][entry.task].items() if "," not in key}
+            content["results"][entry.task] = names | scores
+            content["configs"][entry.task]["metadata"]["legal_signature"] = str(
+                entry.signature.scored_by(entry.kind.version)
+            )
+    except BaseException:
+        for path in written:
+            path.unlink(missing_ok=True)
+        raise
+    for group in content.get("groups", {}):
+        content["groups"][group] = content["results"][group] = _group_scores(group, file.content, content)
+    content["rescored_from"] = [*content.get("rescored_from", ()), file.path.name]
+    content["rescored_with"] = __version__
+    return write_results(file.path.with_name(f"results_{stamp}.json"), content)
+
+
+def new_stamp() -> str:
+    return datetime.now().isoformat(timespec="microseconds").replace(":", "-")
+
+
+def logging_to(path: Path, samples: Iterable[Row]) -> Iterator[Row]:
+    with replacing(path) as output:
+        for sample in samples:
+            output.write(json.dumps(sample, ensure_ascii=False) + "\n")
+            yield sample
+
+
+def write_results(path: Path, content: dict[str, Any]) -> ResultFile:
+    with replacing(path) as output:
+        json.dump(content, output, indent=2, ensure_ascii=False)
+    return ResultFile(path, content)
+
+
+def _without_secrets(file: ResultFile) -> dict[str, Any]:
+    """The harness copies --model_args, keys and all, into the config and into every task's metadata."""
+    content = deepcopy(file.content)
+    content.setdefault("config", {})["model_args"] = file.model_args
+    content["model_name"] = content["model_name_sanitized"] = file.model_name
+    for config in content["configs"].values():
+        metadata = (config.get("metadata") or {}).items()
+        config["metadata"] = {
+            key: value for key, value in metadata if key == "version" or key.startswith(PREFIX)
+        }
+    return content
+
+
+def _group_scores(group: str, old: dict[str, Any], new: dict[str, Any]) -> Scores:
+    scores = dict(old["results"][group])
+    leaves = list(_leaves(group, old["group_subtasks"]))
+    for key in [key for key in scores if "," in key and "_stderr," not in key]:
+        members = [leaf for leaf in leaves if key in old["results"][leaf]]
+        before, after = ([content["results"][leaf][key] for leaf in members] for content in (old, new))
+        if before == after:
+            continue
+        # A results file doesn't say whether a user's group weights by size, but its old number does.
+        by_size = not isclose(fmean(before), scores[key], abs_tol=1e-12)
+        weights = [old["results"][leaf]["sample_len"] if by_size else 1 for leaf in members]
+        error_key = key.replace(",", "_stderr,")
+        errors = [new["results"][leaf].get(error_key, "N/A") for leaf in members]
+        scores[key] = _weighted(after, weights)
+        scores[error_key] = (
+            "N/A" if by_size or "N/A" in errors else sqrt(sum(e**2 for e in errors)) / len(errors)
+        )
+    return scores
+
+
+def _weighted(values: Sequence[float], weights: Sequence[int]) -> float:
+    return sum(value * weight for value, weight in zip(values, weights, strict=True)) / sum(weights)
+
+
+def _leaves(name: str, children: dict[str, list[str]]) -> Iterator[str]:
+    if not children.get(name):
+        yield name
+    for child in children.get(name, ()):
+        yield from _leaves(child, children)

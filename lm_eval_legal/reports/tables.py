@@ -1,0 +1,53 @@
+"""What a report is made of. All strings are plain text; each format escapes them."""
+
+from dataclasses import dataclass, field
+
+from lm_eval_legal.reports.statistics import Interval
+
+
+@dataclass(frozen=True)
+class Value:
+    text: str
+    # From 0 to 1: how strongly a heat map colours it.
+    shade: float | None = None
+    # Interval and trivial baseline, for a format that can draw them.
+    bar: tuple[float, float, float] | None = None
+
+    def __str__(self) -> str:
+        return self.text
+
+
+@dataclass(frozen=True)
+class Table:
+    title: str
+    header: list[str]
+    rows: list[list[str | Value]]
+    note: str = ""
+    # Rows that are no run of the user's: baselines and published figures.
+    references: list[list[str | Value]] = field(default_factory=list)
+
+
+@dataclass(frozen=True)
+class Chart:
+    title: str
+    x_label: str
+    y_label: str
+    # x and y of each series' points.
+    series: dict[str, list[tuple[float, float]]]
+    log_x: bool = False
+
+
+@dataclass(frozen=True)
+class Section:
+    title: str
+    tables: list[Table]
+    charts: list[Chart] = field(default_factory=list)
+    is_detail: bool = False
+
+
+def percent(fraction: float, signed: bool = False) -> Value:
+    return Value(f"{100 * fraction:{'+' if signed else ''}.1f}")
+
+
+def span(interval: Interval) -> str:
+    return f"{percent(interval[0])} to {percent(interval[1])}"
