@@ -3,7 +3,7 @@
 import json
 import logging
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -71,6 +71,141 @@ def inspect(
                 print(f"  {name:<15}" + value.replace("\n", "\n" + " " * 17))
     if as_json:
         print(json.dumps(facts, indent=2))
+
+
+@app.command()
+def report(
+    paths: Annotated[list[Path], typer.Argument(help="Result files, or folders with any in them.")],
+    html: Annotated[Path | None, typer.Option(help="Write one self-contained page.")] = None,
+    markdown: Annotated[Path | None, typer.Option("--markdown", "--md", help="Write Markdown.")] = None,
+    csv: Annotated[Path | None, typer.Option(help="Write a row per model and task.")] = None,
+    latex: Annotated[Path | None, typer.Option(help="Write LaTeX tables.")] = None,
+    as_json: Annotated[Path | None, typer.Option("--json", help="Write everything as data.")] = None,
+    details: Annotated[bool, typer.Option("--details", help="Also print each task's tables.")] = False,
+) -> None:
+    """Rank the models in result files, with intervals, paired tests and baselines."""
+    from lm_eval_legal.files import replacing
+    from lm_eval_legal.reports import formats, page
+    from lm_eval_legal.reports.report import Report
+
+    made = Report.of(paths)
+    writers = (page.html, formats.markdown, formats.as_csv, formats.latex, formats.as_json)
+    for file, write in zip((html, markdown, csv, latex, as_json), writers, strict=True):
+        if file:
+            with replacing(file) as output:
+                output.write(write(made))
+    formats.show(made, details)
+
+
+@app.command()
+def rescore(
+    path: Annotated[Path, typer.Argument(help="Results with samples; with --task, a JSONL of id and reply.")],
+    task: Annotated[str | None, typer.Option(help="The task that a JSONL answers.")] = None,
+    model: Annotated[
+        str | None, typer.Option(help="Who answered the JSONL. Default: the file's name.")
+    ] = None,
+    metadata: Metadata = None,
+    data_dir: DataDir = None,
+) -> None:
+    """Score logged replies again, and write new result files beside the old."""
+    from lm_eval_legal.reports import answers, rescoring, runs
+
+    if task:
+        tasks = [loaded for loaded, _ in _load([task], metadata, data_dir)]
+        if len(tasks) > 1:
+            raise LegalError(f"{task} is {len(tasks)} tasks. Name the one that the file answers.")
+        written: Iterable[runs.ResultFile] = [answers.score_answers(path, tasks[0], model or path.stem)]
+    elif path.suffix == ".jsonl":
+        raise LegalError(
+            f"Name the task that {path} answers with --task, or give a results file or its folder."
+        )
+    else:
+        written = map(rescoring.rescore, runs.with_samples(runs.find_results([path])))
+    for file in written:
+        print(file.path)
+        for entry in file.entries:
+            print(f"  {entry.task}: {entry.kind.headline} {entry.scores[entry.kind.headline]:.1%}")
+
+
+@app.command()
+def export(
+    path: Annotated[Path, typer.Argument(help="A results file, or a folder with one model's.")],
+    out: Annotated[Path, typer.Option(help="The folder to write to.")],
+    model: Annotated[str | None, typer.Option(help="Which model, if PATH has several.")] = None,
+    allow_nonstandard: Annotated[
+        bool, typer.Option("--allow-nonstandard", help="Export, with the reasons.")
+    ] = False,
+) -> None:
+    """Check a run and write it as a leaderboard submission."""
+    from lm_eval_legal.reports import export
+
+    print(*export.export(path, out, model, allow_nonstandard), sep="\n")
+
+
+@app.command()
+def build(
+    source: Annotated[str, typer.Argument(help="A CSV, JSONL or Parquet file, or owner/name on the Hub.")],
+    task: Annotated[str, typer.Option(help="ctc, jfc, cop, ne, ccp, or a name of your own.")],
+    country: Annotated[str, typer.Option(help="A code such as pl or de.")],
+    out: Annotated[Path, typer.Option(help="The data folder to write the cell into.")],
+    text_column: str = "text",
+    label_column: str = "label",
+    id_column: Annotated[str | None, typer.Option(help="Default: id, or else a hash of the text.")] = None,
+    date_column: Annotated[str | None, typer.Option(help="Default: date, if there is one.")] = None,
+    date_format: Annotated[
+        str | None, typer.Option(help="As for strptime; only for ambiguous dates.")
+    ] = None,
+    size: Annotated[int, typer.Option(min=1, help="Test rows at most.")] = 1000,
+    pool_size: Annotated[int, typer.Option(min=0, help="Example rows at most.")] = 10,
+    min_chars: Annotated[int, typer.Option(min=0)] = 2000,
+    max_chars: Annotated[int, typer.Option(min=1)] = 30_000,
+    years: Annotated[str | None, typer.Option(help="Keep only these, as in 2020-2025.")] = None,
+    balance: Annotated[bool, typer.Option(help="Take the labels in equal numbers where possible.")] = True,
+    spread_years: Annotated[
+        bool, typer.Option(help="Take the years in equal numbers where possible.")
+    ] = True,
+    deduplicate: Annotated[bool, typer.Option(help="Keep one row of each text.")] = True,
+    extract_facts: Annotated[bool, typer.Option(help="For cop: keep only the facts of a decision.")] = True,
+    seed: int = 0,
+    instruction: Annotated[str | None, typer.Option(help="The question to put to the model.")] = None,
+    encoding: Annotated[str, typer.Option(help="Of a CSV file.")] = "utf-8-sig",
+    config: Annotated[str | None, typer.Option(help="Of a Hub dataset.")] = None,
+    split: Annotated[str, typer.Option(help="Of a Hub dataset.")] = "train",
+    revision: Annotated[str | None, typer.Option(help="Of a Hub dataset.")] = None,
+    overwrite: Annotated[bool, typer.Option("--overwrite", "--force", help="Replace the cell.")] = False,
+) -> None:
+    """Sample a registry export into a cell that lm_eval can run."""
+    from lm_eval_legal.building import task_file
+    from lm_eval_legal.building.build import Build, summary
+    from lm_eval_legal.building.decisions import Filters
+    from lm_eval_legal.building.exports import Export
+    from lm_eval_legal.building.sampling import Sampling
+    from lm_eval_legal.building.years import year_range
+    from lm_eval_legal.mlb.registries import Cell
+
+    cell = Cell(task.lower(), country.lower())
+    columns = {
+        "text": text_column,
+        "label": label_column,
+        "id": id_column or "id",
+        "date": date_column or "date",
+    }
+    optional = frozenset(
+        role for role, given in (("id", id_column), ("date", date_column or years)) if not given
+    )
+    filters = Filters(
+        min_chars,
+        max_chars,
+        year_range(years),
+        date_format,
+        extract_facts and cell.task == "cop",
+        spread_years or bool(years),
+    )
+    sampling = Sampling(size, pool_size, balance, spread_years, deduplicate, seed)
+    export = Export(source, columns, optional, encoding, config, split, revision)
+    folder = out / "mlb" / str(cell)
+    print(*summary(Build(export, cell, filters, sampling).write(folder, instruction, overwrite)), sep="\n")
+    print(f"Wrote {folder}. Run it with:\n  {task_file.command(cell, out, folder)}")
 
 
 def _load(

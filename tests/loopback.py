@@ -51,14 +51,20 @@ class Hub:
         class HubHandler(Handler):
             def do_GET(self):
                 path = unquote(urlsplit(self.path).path)
-                info = re.fullmatch(r"/api/datasets/([^/]+/[^/]+)(?:/revision/(.+))?", path)
+                info = re.fullmatch(r"/api/datasets/([^/]+/[^/]+)(?:/(?:revision|tree)/([^/]+))?(/.+)?", path)
                 file = re.fullmatch(r"/datasets/([^/]+/[^/]+)/resolve/([^/]+)/(.+)", path)
                 found = (info or file) and hub.revisions.get(((info or file)[1], (info or file)[2] or "main"))
                 if hub.fault == "error":
                     self.answer(b"", 500)
                 elif path in hub.plain:
                     self.send_file(path, hub.plain[path], {})
-                elif info and found:
+                elif info and found and "/tree/" in path and not info[3]:
+                    files = [
+                        {"type": "file", "path": name, "size": len(body), "oid": "0"}
+                        for name, body in found[1].items()
+                    ]
+                    self.answer(json.dumps(files).encode())
+                elif info and found and not info[3]:
                     siblings = [{"rfilename": name} for name in found[1]]
                     self.answer(json.dumps({"id": info[1], "sha": found[0], "siblings": siblings}).encode())
                 elif file and found and file[3] in found[1]:

@@ -1,11 +1,11 @@
 """A cell's test documents, example pool and label set."""
 
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from lm_eval_legal.documents import Document, Origin, by_hash
+from lm_eval_legal.documents import BUILT, Document, Origin, by_hash
 from lm_eval_legal.files import Row, read_jsonl
 from lm_eval_legal.messages import LegalError
 from lm_eval_legal.mlb import hub
@@ -14,6 +14,8 @@ from lm_eval_legal.mlb.rows import Columns, to_documents
 from lm_eval_legal.text import digest, fold
 
 MAX_CLASSES = 1000
+# Written by `build`, and the mark of a built cell.
+MANIFEST = "manifest.json"
 _HELD_OUT = 5
 
 
@@ -31,7 +33,7 @@ class CellData:
 def load_cell(cell: Cell, data_dir: Path | None, source: hub.Source | None) -> CellData:
     if data_dir and not source:
         test, pool = _from_folder(cell, data_dir)
-        origin = Origin(False, "data folder")
+        origin = Origin(False, BUILT if (data_dir / "mlb" / str(cell) / MANIFEST).exists() else "data folder")
     else:
         test, pool, origin = hub.load(cell, source)
     usable = [document for document in test if document.text and document.gold]
@@ -41,7 +43,7 @@ def load_cell(cell: Cell, data_dir: Path | None, source: hub.Source | None) -> C
     pool = _unseen([document for document in pool if document.text and document.gold], usable)
     labels: list[str] = []
     if cell.task != EXTRACTION_TASK:
-        spelling = common_spellings(document.gold[0] for document in (*usable, *pool))
+        spelling = common_spellings(Counter(document.gold[0] for document in (*usable, *pool)))
         usable, pool = (
             [replace(document, gold=(spelling[document.gold[0]],)) for document in part]
             for part in (usable, pool)
@@ -59,11 +61,11 @@ def load_cell(cell: Cell, data_dir: Path | None, source: hub.Source | None) -> C
     return CellData(_in_proportion(usable, class_of), _in_turns(pool, class_of), labels, origin, left_out)
 
 
-def common_spellings(labels: Iterable[str]) -> dict[str, str]:
+def common_spellings(counts: Mapping[str, int]) -> dict[str, str]:
     """Labels that a reply could not tell apart are one label, in its most frequent spelling."""
-    counts = Counter(labels)
     chosen = {
-        fold(label) or label: label for label in sorted(counts, key=lambda label: (counts[label], label))
+        fold(label) or label: label
+        for label in sorted(counts, key=lambda label: (counts[label], not label.isupper(), label))
     }
     return {label: chosen[fold(label) or label] for label in counts}
 

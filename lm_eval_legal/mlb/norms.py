@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from lm_eval_legal.mlb.citations import write_citation
+from lm_eval_legal.mlb.citations import Citation, find_citations, write_citation
 from lm_eval_legal.text import fold, squeeze
 
 _ACT_KEYS = (
@@ -53,3 +53,19 @@ def norm_strings(value: object, country: str) -> Iterator[str]:
                 yield write_citation(act, str(number), country)
         else:
             yield from norm_strings(list(value.values()), country)
+
+
+def split_norms(field: str, country: str) -> list[str]:
+    """The norms of a list written into one field. It is split only where no article loses its act."""
+
+    def pairs(text: str) -> set[Citation]:
+        return set(find_citations(text + "\n", country))
+
+    for separator in ("|", ";", ","):
+        pieces = [piece.strip() for piece in field.split(separator) if piece.strip()]
+        if len(pieces) > 1:
+            found = list(map(pairs, pieces))
+            # A comma also stands inside titles, which cite nothing.
+            if separator == "|" or (set().union(*found) == pairs(field) and (separator == ";" or all(found))):
+                return [norm for piece in pieces for norm in split_norms(piece, country)]
+    return [field]

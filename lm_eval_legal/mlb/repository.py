@@ -2,7 +2,7 @@
 
 import gzip
 import json
-import tempfile
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from dataclasses import asdict, dataclass
 from pathlib import Path
@@ -14,7 +14,7 @@ import pyarrow.parquet as pq
 from huggingface_hub import HfApi, constants, hf_hub_download, metadata_load
 from huggingface_hub.errors import RepositoryNotFoundError, RevisionNotFoundError
 
-from lm_eval_legal.files import Row, cache_dir, json_lines, read_json
+from lm_eval_legal.files import Row, cache_dir, json_lines, read_json, replacing
 from lm_eval_legal.messages import LegalError, log
 from lm_eval_legal.text import digest
 
@@ -47,12 +47,9 @@ class Repository:
                 return repository
             raise LegalError(f"Cannot list {name} on the Hub: {_reason(error)}. {_WAYS_OUT}") from None
         repository = cls(name, str(info.sha), [sibling.rfilename for sibling in info.siblings or []])
-        with suppress(OSError):  # A read-only cache still serves what it has.
-            remembered.parent.mkdir(parents=True, exist_ok=True)
-            with tempfile.TemporaryDirectory(dir=remembered.parent) as scratch:
-                draft = Path(scratch, remembered.name)
-                draft.write_text(json.dumps(asdict(repository)))
-                draft.replace(remembered)
+        # A read-only cache still serves what it has.
+        with suppress(LegalError), replacing(remembered) as output:
+            json.dump(asdict(repository), output)
         return repository
 
     def configs(self) -> list[dict[str, Any]]:
@@ -73,7 +70,8 @@ class Repository:
         try:
             with (gzip.open if file.endswith(".gz") else open)(path, "rb") as stream:
                 if kind == ".parquet":
-                    rows = _with_class_names(pq.read_table(stream))
+                    table = pq.read_table(stream)
+                    rows = list(with_class_names(table.to_pylist(), class_names(table.schema)))
                 elif kind == ".csv":
                     options = pyarrow.csv.ParseOptions(newlines_in_values=True)
                     rows = pyarrow.csv.read_csv(stream, parse_options=options).to_pylist()
@@ -90,17 +88,20 @@ class Repository:
         return [(f"{name}, row {number}", row) for number, row in enumerate(rows, start=1)]
 
 
-def _with_class_names(table: pa.Table) -> list[Row]:
-    """`datasets` stores a class as a number, and the names in the file's metadata."""
+def class_names(schema: pa.Schema) -> dict[str, dict[int, str]]:
+    """`datasets` stores a class as a number, and the names of each such column in the schema's metadata."""
+    if b"huggingface" not in (schema.metadata or {}):
+        return {}
     import datasets
 
-    rows = table.to_pylist()
-    for column, feature in datasets.Features.from_arrow_schema(table.schema).items():
-        if isinstance(feature, datasets.ClassLabel):
-            names = dict(enumerate(feature.names))
-            for row in rows:
-                row[column] = names.get(row[column])
-    return rows
+    features = datasets.Features.from_arrow_schema(schema).items()
+    return {
+        name: dict(enumerate(kind.names)) for name, kind in features if isinstance(kind, datasets.ClassLabel)
+    }
+
+
+def with_class_names(rows: Iterable[Row], names: dict[str, dict[int, str]]) -> Iterator[Row]:
+    return (row | {column: classes.get(row[column]) for column, classes in names.items()} for row in rows)
 
 
 def _reason(error: Exception) -> str:

@@ -31,3 +31,17 @@ labels:
     - {names: [Non-lieu], english: no need to rule, words: [lieu à statuer]}
     - {names: [Annulation], english: annulled, words: [annule]}
     - {names: [Autre, other], english: other}
+# Patterns for `build`. The header, which states the outcome, lies before `start`.
+facts:
+  start:
+    - '^[^\w\n]{0,9}(?:[IVX1]+[^\w\n]{1,4})?(?:rappel des |exposé des )?faits(?:,| et| et de la)? procédure[^\n.]{0,50}$'
+    - '^[^\w\n]{0,9}(?:[IVX1]+[^\w\n]{1,4})?(?:exposé du litige|exposé des faits|rappel des faits|faits)[^\w\n]{0,9}$'
+    - '^[^\w\n]{0,9}(?=attendu,? (?:selon|qu.il résulte de) (?:l.arrêt|le jugement|l.ordonnance) attaqué)'
+  end:
+    - '^[^\w\n]{0,9}(?:[IVX2]+[^\w\n]{1,4})?(?:examen d[eu]|[ée]noncé d[eu]|réponse de la cour|motifs\b|motivation\b|discussion\b)'
+    - '^[^\w\n]{0,9}(?:sur ce\b|sur quoi\b|recevabilité d|désistement\b|déchéance d|non-lieu\b)'
+    - '^[^\w\n]{0,9}(?:\d+[^\w\n]{1,4})?(?:(?:mais |et )?sur (?:l[ea]s?|l.) ?(?:\w+,? ){0,4}(?:moyen|branche|recevabilité|déchéance|pourvoi))'
+    - '^[^\w\n]{0,9}(?:\d+[^\w\n]{1,4})?(?:vu l|(?:mais|et) attendu|qu.en statuant|attendu que,? pour|attendu qu.{0,120}(?:fait|font) grief)'
+  ruling:
+    - 'par ces motifs'
+    - '^[^\w\n]{0,9}(?-i:REJETTE|CASSE|DÉCLARE|CONSTATE)\b'
