@@ -20,8 +20,8 @@ def enlarge(
 ) -> Path:
     shutil.copytree(source / "eurovoc", target / "eurovoc", copy_function=shutil.copyfile)
     laws = [law for path in sorted((source / "multieurlex").glob("*.jsonl")) for _, law in read_jsonl(path)]
-    windows = {
-        language: _windows([law["text"][language] for law in laws if law["text"].get(language)], longest)
+    by_language = {
+        language: windows([law["text"][language] for law in laws if law["text"].get(language)], longest)
         for language in languages
     }
     for split, count in (("test", size), ("dev", 10)):
@@ -29,21 +29,21 @@ def enlarge(
             laws[n % len(laws)]
             | {
                 "celex_id": f"{split}{n}",
-                "text": {language: next(windows[language]) for language in languages},
+                "text": {language: next(by_language[language]) for language in languages},
             }
             for n in range(count)
         )
-        _write(target / "multieurlex" / f"{split}.jsonl", records)
+        write_jsonl(target / "multieurlex" / f"{split}.jsonl", records)
     for cell in cells:
         rows = [row for _, row in read_jsonl(source / "mlb" / cell / "test.jsonl")]
-        texts = _windows([row["text"] for row in rows], longest)
+        texts = windows([row["text"] for row in rows], longest)
         for split, count in (("test", size), ("pool", 20)):
             made = (rows[n % len(rows)] | {"id": f"{split}{n}", "text": next(texts)} for n in range(count))
-            _write(target / "mlb" / cell / f"{split}.jsonl", made)
+            write_jsonl(target / "mlb" / cell / f"{split}.jsonl", made)
     return target
 
 
-def _windows(texts: Sequence[str], longest: int) -> Iterator[str]:
+def windows(texts: Sequence[str], longest: int) -> Iterator[str]:
     whole, generator = "\n".join(texts), random.Random(0)
     while True:
         for text in texts:
@@ -52,7 +52,7 @@ def _windows(texts: Sequence[str], longest: int) -> Iterator[str]:
             yield whole[start : start + length]
 
 
-def _write(path: Path, rows: Iterable[dict[str, Any]]) -> None:
+def write_jsonl(path: Path, rows: Iterable[dict[str, Any]]) -> None:
     path.parent.mkdir(parents=True, exist_ok=True)
     with path.open("w", encoding="utf-8") as file:
         file.writelines(json.dumps(row, ensure_ascii=False) + "\n" for row in rows)

@@ -1,20 +1,18 @@
 """Measures the pack's own time and memory, with generation stubbed out."""
 
 import os
-import resource
 import sys
 import tarfile
 import time
 from argparse import Namespace
-from collections.abc import Callable, Iterator
-from concurrent.futures import ProcessPoolExecutor
-from multiprocessing import get_context
+from collections.abc import Iterator
 from pathlib import Path
 from types import SimpleNamespace
 from typing import Any
 from unittest.mock import patch
 
 from corpus import enlarge
+from measuring import in_new_process, run_verb
 
 from lm_eval_legal import task_folder
 from lm_eval_legal.multieurlex.wording import LANGUAGES
@@ -53,7 +51,7 @@ def own_work(options: Namespace, data_dir: Path) -> None:
 
 
 def memory(options: Namespace, data_dir: Path) -> None:
-    seconds, peak = _in_new_process(_all_languages, options, data_dir)
+    seconds, peak = in_new_process(_all_languages, options, data_dir)
     print(f"multieurlex on legal-{options.backend}, 23 × {options.documents}: {seconds:.0f} s, {peak:.2f} GB")
 
 
@@ -68,26 +66,8 @@ def preparation(options: Namespace, scratch: Path) -> None:
             archive.add(path, path.name)
             path.unlink()
     for step, tasks in (("preparing", "multieurlex"), ("loading", "multieurlex_el")):
-        seconds, peak = _in_new_process(_load, tasks, folder.parent)
+        seconds, peak = in_new_process(run_verb, "fetch", tasks, "--data-dir", folder.parent)
         print(f"{step} {tasks}, test split of {size:.2f} GB: {seconds:.1f} s, {peak:.2f} GB", flush=True)
-
-
-def _in_new_process(work: Callable[..., float], *arguments: Any) -> tuple[float, float]:
-    with ProcessPoolExecutor(1, get_context("spawn")) as pool:
-        return pool.submit(_with_peak_memory, work, *arguments).result()
-
-
-def _with_peak_memory(work: Callable[..., float], *arguments: Any) -> tuple[float, float]:
-    return work(*arguments), resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1e6
-
-
-def _load(tasks: str, data_dir: Path) -> float:
-    from lm_eval_legal import cli
-
-    start = time.perf_counter()
-    for _ in cli._load([tasks], None, data_dir):
-        pass
-    return time.perf_counter() - start
 
 
 def _all_languages(options: Namespace, data_dir: Path) -> float:

@@ -9,7 +9,7 @@ from corpus import enlarge
 
 from lm_eval_legal.multieurlex.wording import LANGUAGES
 
-PARTS = ("generation", "own-work", "memory", "preparation")
+PARTS = ("generation", "own-work", "memory", "preparation", "report", "build", "tfidf")
 
 
 def parse_options() -> argparse.Namespace:
@@ -26,7 +26,7 @@ def parse_options() -> argparse.Namespace:
     parser.add_argument("--cell", default="ccp_nl")
     parser.add_argument("--generated", type=int, default=12, help="documents per task in `generation`")
     parser.add_argument(
-        "--documents", type=int, default=5000, help="documents per task in `own-work` and `memory`"
+        "--documents", type=int, default=5000, help="documents per task in `own-work`, `memory` and `report`"
     )
     parser.add_argument(
         "--window", type=int, default=8192, help="tokens in `own-work`; four times that for norms"
@@ -52,6 +52,7 @@ def main() -> None:
             LM_EVAL_LEGAL_CACHE=str(scratch / "cache"), TOKENIZERS_PARALLELISM="false", TQDM_DISABLE="1"
         )
         import overhead
+        import verbs
 
         source, language = options.data_dir, [options.language]
         if "generation" in options.parts:
@@ -69,6 +70,9 @@ def main() -> None:
             )
         if "preparation" in options.parts:
             overhead.preparation(options, scratch)
+        for part in ("report", "build", "tfidf"):
+            if part in options.parts:
+                getattr(verbs, part)(options, scratch / part)
 
 
 if __name__ == "__main__":

@@ -82,13 +82,19 @@ def report(
     latex: Annotated[Path | None, typer.Option(help="Write LaTeX tables.")] = None,
     as_json: Annotated[Path | None, typer.Option("--json", help="Write everything as data.")] = None,
     details: Annotated[bool, typer.Option("--details", help="Also print each task's tables.")] = False,
+    label_bands: Annotated[
+        bool,
+        typer.Option("--label-bands", help="Read the training split, to score rare and unseen labels apart."),
+    ] = False,
+    data_dir: Annotated[Path | None, typer.Option(help="Where that split is. Implies --label-bands.")] = None,
 ) -> None:
     """Rank the models in result files, with intervals, paired tests and baselines."""
     from lm_eval_legal.files import replacing
     from lm_eval_legal.reports import formats, page
     from lm_eval_legal.reports.report import Report
 
-    made = Report.of(paths)
+    label_bands |= bool(data_dir)
+    made = Report.of(paths, label_bands, _data_dir(None, data_dir) if label_bands else None)
     writers = (page.html, formats.markdown, formats.as_csv, formats.latex, formats.as_json)
     for file, write in zip((html, markdown, csv, latex, as_json), writers, strict=True):
         if file:
@@ -208,6 +214,49 @@ def build(
     print(f"Wrote {folder}. Run it with:\n  {task_file.command(cell, out, folder)}")
 
 
+@app.command()
+def train(
+    method: Annotated[str, typer.Option(help="prior, tfidf, encoder, luke or lora.")],
+    out: Annotated[Path, typer.Option(help="The model's folder. An interrupted run in it goes on.")],
+    level: Annotated[str, typer.Option(help="1, 2, 3 or all.")] = "3",
+    languages: Annotated[str, typer.Option(help="To train on, with commas; or all.")] = "en",
+    model: Annotated[
+        str | None, typer.Option("--model", "--pretrained", help="The model to start from.")
+    ] = None,
+    epochs: Annotated[int | None, typer.Option(min=1)] = None,
+    learning_rate: Annotated[float | None, typer.Option(min=0)] = None,
+    batch_size: Annotated[int | None, typer.Option(min=1, help="Per process.")] = None,
+    max_length: Annotated[int | None, typer.Option(min=8, help="Tokens.")] = None,
+    max_chars: Annotated[int | None, typer.Option(min=1, help="Of a law; 4,000 as in evaluation.")] = None,
+    dev_size: Annotated[int | None, typer.Option(min=1, help="Laws that choose the checkpoint.")] = None,
+    freeze_blocks: Annotated[
+        int, typer.Option(min=0, help="Freeze the embeddings and the first blocks.")
+    ] = 0,
+    adapters: Annotated[bool, typer.Option("--adapters", help="Train only adapters and the head.")] = False,
+    seed: int = 0,
+    metadata: Metadata = None,
+    data_dir: DataDir = None,
+) -> None:
+    """Train a MultiEURLEX classifier or a LoRA adapter."""
+    from lm_eval_legal.training import train as training
+    from lm_eval_legal.training.options import Options
+
+    options = Options(
+        *(method, level, languages.split(","), model, epochs, learning_rate, batch_size),
+        *(max_length, max_chars, dev_size, freeze_blocks, adapters, seed),
+    )
+    if note := training.train(options.checked(), _data_dir(metadata, data_dir), out):
+        print(
+            f"Wrote {out}, with mRP {note.dev_mrp:.1%} on dev. Evaluate it with:\n  {training.command(note, out)}"
+        )
+
+
+def _data_dir(metadata: list[str] | None, data_dir: Path | None) -> Path | None:
+    from lm_eval_legal.protocol.settings import Settings
+
+    return Settings.from_metadata(_settings(metadata, data_dir)).data_dir
+
+
 def _load(
     names: list[str], metadata: list[str] | None, data_dir: Path | None
 ) -> "Iterator[tuple[Task, int]]":
@@ -248,3 +297,7 @@ def main() -> None:
         app()
     except LegalError as error:
         sys.exit(f"lm-eval-legal: {error}")
+
+
+if __name__ == "__main__":  # As `accelerate launch -m` starts it.
+    main()

@@ -14,7 +14,8 @@ from tiny_models import save_tiny
 from lm_eval_legal.messages import LegalError
 
 TASKS = "multieurlex_l1_en,mlb_ctc_pl,mlb_ne_pl"
-TURNS = "{% for m in messages %}<|im_start|>{{ m.role }}\n{{ m.content }}<|im_end|>\n{% endfor %}<|im_start|>assistant\n"
+TURNS = "{% for m in messages %}<|im_start|>{{ m.role }}\n{{ m.content }}<|im_end|>\n{% endfor %}"
+TURNS += "<|im_start|>assistant\n"
 
 
 class Watched(HFLM):

@@ -197,10 +197,12 @@ def test_the_page_in_a_browser(width, hostile, tmp_path):
     # The page allows no script, so a frame around it takes the measurements.
     frame = tmp_path / "frame.html"
     frame.write_text(
-        f'<meta charset="utf-8"><iframe src="report.html" style="width: {width}px" onload="const page = this.contentDocument;'
+        f'<meta charset="utf-8"><iframe src="report.html" style="width: {width}px"'
+        ' onload="const page = this.contentDocument;'
         "page.querySelectorAll('details').forEach(one => one.open = true);"
         "document.body.textContent = JSON.stringify([page.title, page.documentElement.scrollWidth,"
-        " page.scripts.length, [...page.images].map(one => one.naturalWidth > 0), page.body.innerText.includes('<scr' + 'ipt>')])\"></iframe>"
+        " page.scripts.length, [...page.images].map(one => one.naturalWidth > 0),"
+        " page.body.innerText.includes('<scr' + 'ipt>')])\"></iframe>"
     )
     flags = "--headless --disable-gpu --disable-quic --no-first-run --disable-background-networking --disable-sync"
     flags += " --disable-component-update --allow-file-access-from-files --dump-dom" + " --no-sandbox" * (

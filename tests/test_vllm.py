@@ -79,7 +79,7 @@ def test_stock_vllm_is_told_about_batch_size_one(stock, data, caplog):
 
 
 def test_a_run_too_large_for_the_host_stops_only_on_stock_vllm(stock, ours, data, monkeypatch):
-    monkeypatch.setattr("lm_eval_legal.harness.run.available_memory", lambda: 300_000)
+    monkeypatch.setattr("lm_eval_legal.harness.host_memory.available_memory", lambda: 300_000)
     with pytest.raises(
         LegalError, match="legal-vllm, or split it: --tasks multieurlex_l1_en; --tasks mlb_ctc_pl"
     ):

@@ -77,7 +77,7 @@ class Build:
     def _fill(self, scratch: Path, instruction: str | None) -> dict[str, Any]:
         choice = choose(self._candidates(), self.sampling, scratch / "candidates.db")
         (scratch / "candidates.db").unlink()
-        dropped = {reason: count for reason, count in (self._dropped + Counter(choice.dropped)).most_common()}
+        dropped = dict((self._dropped + Counter(choice.dropped)).most_common())
         if not choice.test:
             reasons = "; ".join(f"{count:,} {reason}" for reason, count in dropped.items())
             raise LegalError(

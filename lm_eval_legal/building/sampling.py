@@ -69,7 +69,8 @@ def choose(candidates: Iterable[Candidate], sampling: Sampling, scratch: Path) -
             query = f"""
                 SELECT row, id, text_key, gold_key, label, year FROM (
                     SELECT *, row_number() OVER (PARTITION BY {label} ORDER BY in_year, lot, id) AS turn FROM (
-                        SELECT *, row_number() OVER (PARTITION BY {label}, {year} ORDER BY lot, id) AS in_year FROM {rows}))
+                        SELECT *, row_number() OVER (PARTITION BY {label}, {year} ORDER BY lot, id) AS in_year
+                        FROM {rows}))
                 WHERE turn > ? ORDER BY turn, lot, id LIMIT ?"""
             return [Candidate(*row) for row in database.execute(query, (skip, count))]
 

@@ -5,6 +5,7 @@ from collections.abc import Callable, Sequence
 from typing import Any
 
 from lm_eval_legal.messages import LegalError
+from lm_eval_legal.multieurlex.trained import TrainingNote
 from lm_eval_legal.protocol.fitting import Window
 from lm_eval_legal.protocol.model import COMMON_SPECIAL_TOKENS, ModelView, Reasoning
 from lm_eval_legal.protocol.prompts import Message, plain_text
@@ -35,6 +36,12 @@ def view_of(lm: Any, chat_template: Callable[..., Any] | None) -> ModelView:
     return ModelView(
         window, render, _reasoning(lm, prompt_end, bool(chat_template), special), re.compile(pattern)
     )
+
+
+def training_note(lm: Any) -> TrainingNote | None:
+    """Of a classifier or an adapter that `train` made."""
+    adapter = getattr(getattr(lm, "lora_request", None), "lora_path", None) or getattr(lm, "peft", None)
+    return TrainingNote.read(adapter or getattr(lm, "pretrained", None))
 
 
 def is_a(lm: Any, class_name: str) -> bool:

@@ -11,6 +11,7 @@ from lm_eval_legal import task_folder
 _MODELS = {
     "legal-hf": "lm_eval_legal.models.hf:LegalHFLM",
     "legal-vllm": "lm_eval_legal.models.vllm:LegalVLLM",
+    "legal-classifier": "lm_eval_legal.models.classifier:LegalClassifier",
 }
 
 

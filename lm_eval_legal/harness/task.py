@@ -2,7 +2,7 @@
 
 import sys
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, field, fields
 from functools import cache
 from typing import Any
 
@@ -11,39 +11,38 @@ from lm_eval.api.task import ConfigurableTask
 from lm_eval.config.task import TaskConfig
 from lm_eval.evaluator_utils import get_sample_size
 
-from lm_eval_legal.harness import run as whole_run
-from lm_eval_legal.harness.backend import view_of
+from lm_eval_legal.harness.backend import training_note
+from lm_eval_legal.harness.planning import Order, plan_all
+from lm_eval_legal.harness.run import current_run
 from lm_eval_legal.messages import LegalError, log
-from lm_eval_legal.protocol.fitting import DoesNotFitError
-from lm_eval_legal.protocol.model import Constraint, ModelView
+from lm_eval_legal.protocol.model import Constraint
 from lm_eval_legal.protocol.prompts import ChatMode, plain_text
 from lm_eval_legal.protocol.settings import Settings
 from lm_eval_legal.tasks.kinds import load_task, make_scorer
 from lm_eval_legal.tasks.plan import Plan
 from lm_eval_legal.tasks.record import Doc, logged_doc, run_record, score_doc
 from lm_eval_legal.tasks.spec import TaskSpec
-from lm_eval_legal.text import digest
 
 # The pack builds prompts and picks documents itself, so these would be ignored without a word.
-_UNSUPPORTED_KEYS = [
-    "description",
-    "doc_to_text",
-    "doc_to_target",
-    "doc_to_choice",
-    "process_docs",
-    "process_results",
-    "gen_prefix",
-    "use_prompt",
-    "fewshot_config",
-    "fewshot_split",
-    "custom_dataset",
-    "dataset_kwargs",
-]
+_UNSUPPORTED_KEYS = (
+    *("description", "doc_to_text", "doc_to_target", "doc_to_choice", "gen_prefix", "use_prompt"),
+    *(
+        "process_docs",
+        "process_results",
+        "fewshot_config",
+        "fewshot_split",
+        "custom_dataset",
+        "dataset_kwargs",
+    ),
+)
 
 
 @dataclass
 class LegalInstance(Instance):
-    constraint: Constraint | None = None
+    """What the pack's own back ends need beside the arguments."""
+
+    constraint: Constraint | None = field(default=None, repr=False)
+    names: dict[str, str] | None = field(default=None, repr=False)
 
 
 class _Docs(list[Doc]):
@@ -66,7 +65,7 @@ class LegalTask(ConfigurableTask):
         self.scorer = make_scorer(spec, self.task.labels, self.task.template.instruction)
         self._plan: Plan | None = None
         self._docs: dict[int, _Docs] = {}
-        known = {field.name for field in fields(TaskConfig)}
+        known = {key.name for key in fields(TaskConfig)}
         super().__init__(
             config={key: value for key, value in config.items() if key in known}
             | {
@@ -96,7 +95,9 @@ class LegalTask(ConfigurableTask):
         if self._shots not in self._docs:
             task = self.task
             documents = task.scored_beside(self._shots)
-            self._docs[self._shots] = _Docs(logged_doc(one, one.text, task.max_chars) for one in documents)
+            self._docs[self._shots] = _Docs(
+                logged_doc(one, one.text, one.length > task.max_chars) for one in documents
+            )
         return self._docs[self._shots]
 
     def doc_to_text(self, doc: Doc, doc_to_text: object = None) -> str:
@@ -121,15 +122,18 @@ class LegalTask(ConfigurableTask):
         """Never uses the request cache, whose key leaves out the data, the settings and the window."""
         template = chat_template if apply_chat_template else None
         mode = ChatMode(bool(template), fewshot_as_multiturn, system_instruction or None)
-        run = whole_run.current_run()
+        run = current_run()
         ours = [task for task in run.tasks.values() if isinstance(task, LegalTask)] if run else []
         if run is None or self not in ours:
             lm = run.lm if run else getattr(chat_template, "__self__", None)
-            _plan_all(lm, mode, template, [(self, limit, samples)])
+            self._adopt(lm, *plan_all(lm, mode, template, [self._order(limit, samples)]))
         elif self is ours[0]:
-            chosen = run.samples or {}
-            subsets = [(task, get_sample_size(task, run.limit), chosen.get(task.task_name)) for task in ours]
-            _plan_all(run.lm, mode, template, subsets)
+            orders = [
+                task._order(get_sample_size(task, run.limit), (run.samples or {}).get(task.task_name))
+                for task in ours
+            ]
+            for task, plan in zip(ours, plan_all(run.lm, mode, template, orders), strict=True):
+                task._adopt(run.lm, plan)
         assert self._plan
         if len(self._plan.documents) < world_size:
             raise LegalError(
@@ -140,7 +144,7 @@ class LegalTask(ConfigurableTask):
             self._request(self._plan, index) for index in range(rank, len(self._plan.documents), world_size)
         ]
 
-    def plan(self, model: ModelView, mode: ChatMode, limit: int | None, samples: list[int] | None) -> Plan:
+    def _order(self, limit: int | None, samples: list[int] | None) -> Order:
         documents = self.task.scored_beside(self._shots)
         if held := len(self.task.documents) - len(documents):
             log.warning(f"{self.task_name}: {held} documents serve as examples and are not scored.")
@@ -153,29 +157,26 @@ class LegalTask(ConfigurableTask):
         documents = [documents[index] for index in samples] if samples else documents[: limit or None]
         if not documents:
             raise LegalError(f"{self.task_name} has no documents left to score. Lower --num_fewshot.")
-        self._plan = Plan(self.task, documents, self._shots, mode, model, self.config.generation_kwargs)
+        return Order(self.task, documents, self._shots, self.config.generation_kwargs)
+
+    def _adopt(self, lm: Any, plan: Plan) -> None:
+        self._plan = plan
         self.config.metadata |= {
-            "legal_signature": str(self._plan.signature()),
-            "legal_run": run_record(self.task, documents, self._plan.fertility()),
+            "legal_signature": str(plan.signature()),
+            "legal_run": run_record(self.task, plan.documents, plan.fertility(), training_note(lm)),
         }
-        return self._plan
 
     def _request(self, plan: Plan, index: int) -> LegalInstance:
         document, chars = plan.documents[index], plan.budgets.document_chars[index]
         text = plan.shown(document, chars)
-        generation, constraint = plan.generation_for(document), plan.constraint_for(document)
-        if constraint:
-            # The arguments are the key of --use_cache.
-            generation["legal_constraint"] = (
-                f"{constraint.count}:{constraint.reasoning_tokens}:{_digest(constraint.names)}"
-            )
         return LegalInstance(
             request_type="generate_until",
-            doc=logged_doc(document, text, chars),
-            arguments=(plan.prompt(text), generation),
+            doc=logged_doc(document, text, plan.is_cut(document, text, chars)),
+            arguments=(plan.prompt(text), plan.generation_for(document)),
             idx=0,
             metadata=(self.task_name, index, self.config.repeats),
-            constraint=constraint,
+            constraint=plan.constraint_for(document),
+            names=self.task.labels,
         )
 
     def doc_iterator(self, **subset: Any) -> Iterator[tuple[int, Doc]]:
@@ -197,38 +198,6 @@ class LegalTask(ConfigurableTask):
 
     def dump_config(self) -> dict[str, Any]:
         return super().dump_config() | ({"generation_kwargs": self._plan.generation} if self._plan else {})
-
-
-_digest = cache(digest)
-
-
-def _plan_all(
-    lm: Any,
-    mode: ChatMode,
-    chat_template: Callable[..., Any] | None,
-    subsets: Sequence[tuple[LegalTask, int | None, list[int] | None]],
-) -> None:
-    """All tasks at once, so that one message names every task that doesn't fit."""
-    if any(task.task.constrained for task, _, _ in subsets) and not getattr(lm, "constrains_replies", False):
-        raise LegalError(
-            f"legal_decoding=constrained needs --model legal-hf or legal-vllm; {type(lm).__name__} cannot do it. "
-            "Change the back end, or use legal_decoding=free."
-        )
-    model = view_of(lm, chat_template)
-    plans, misfits = [], []
-    for task, limit, samples in subsets:
-        try:
-            plans.append(task.plan(model, mode, limit, samples))
-        except DoesNotFitError as error:
-            misfits.append(f"  {task.task_name} {error}")
-    if misfits and model.window:
-        raise LegalError(
-            f"The model's window of {model.window.tokens} tokens is too small:\n" + "\n".join(misfits) + "\n"
-            "Give it a longer window (max_length or max_model_len in --model_args), use fewer examples or a lower "
-            "max_gen_toks, or choose tasks with a shorter label list (multieurlex_l1_*, multieurlex_l2_*)."
-        )
-    whole_run.advise(lm, mode.chat)
-    whole_run.check_host_memory(lm, plans)
 
 
 @cache

@@ -41,7 +41,8 @@ class LegalHFLM(HFLM):
         super().set_cache_hook(cache_hook)
 
     def generate_until(self, requests: list[Any], disable_tqdm: bool = False) -> list[str]:
-        by_task, others = defaultdict(list), []
+        by_task: dict[str, list[Any]] = defaultdict(list)
+        others: list[Any] = []
         for request in requests:
             (by_task[request.task_name] if self._decodes_itself(request) else others).append(request)
         replies = {}

@@ -9,7 +9,7 @@ import numpy as np
 import torch
 from transformers import LogitsProcessorList, RepetitionPenaltyLogitsProcessor
 
-from lm_eval_legal.harness.run import available_memory
+from lm_eval_legal.harness.host_memory import available_memory
 from lm_eval_legal.models.hf_rows import Row
 from lm_eval_legal.models.shared_prefix import SharedPrefixCache, cache_dtype, shared_attention
 

@@ -90,7 +90,7 @@ class SharedPrefixCache:
         if module not in self._layers:
             self._layers[module] = self._new_layer(states)
             if self._prefix_tokens:
-                return _causal(query, *states, scale)
+                return _causal(query, states, scale)
         layer, running = self._layers[module], len(self._lengths)
         outputs = [self._decode(layer, query[:, :running], states, scale)] if running else []
         start = running
@@ -102,7 +102,7 @@ class SharedPrefixCache:
                 torch.cat([shared.to(state.dtype), state], dim=1)
                 for shared, state in zip(layer.prefix, own, strict=True)
             ]
-            outputs.append(_causal(query[:, start : start + length], *whole, scale))
+            outputs.append(_causal(query[:, start : start + length], whole, scale))
             start += length
         return torch.cat(outputs)
 
@@ -151,8 +151,9 @@ def _scores(queries: torch.Tensor, keys: torch.Tensor) -> torch.Tensor:
     return torch.bmm(queries, keys.mT, out_dtype=torch.float32)
 
 
-def _causal(query: torch.Tensor, keys: torch.Tensor, values: torch.Tensor, scale: float) -> torch.Tensor:
+def _causal(query: torch.Tensor, states: list[torch.Tensor], scale: float) -> torch.Tensor:
     """The queries are the last of the tokens that the keys belong to."""
+    keys, values = states
     outputs, end = [], keys.shape[1] - query.shape[1]
     for chunk in query.split(query.shape[1] if query.is_cuda or not end else _CPU_QUERY_CHUNK, dim=1):
         end += chunk.shape[1]

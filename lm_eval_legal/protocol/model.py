@@ -22,6 +22,16 @@ class Reasoning:
 
 
 @dataclass(frozen=True)
+class Classifier:
+    """A model that reads the bare document and ranks a fixed set of labels."""
+
+    labels: frozenset[str]
+    level: str | None
+    tokens: int | None
+    truncates: Callable[[str], bool]
+
+
+@dataclass(frozen=True)
 class ModelView:
     """`window` is None for a back end that neither tokenises nor truncates."""
 

@@ -7,6 +7,7 @@ from lm_eval_legal.reports.boards import Board, Standing
 from lm_eval_legal.reports.rankings import title
 from lm_eval_legal.reports.statistics import SIGNIFICANT
 from lm_eval_legal.reports.tables import Chart, Section, Table, Value, percent, span
+from lm_eval_legal.reports.training_effects import label_bands, language_transfer
 
 _PAIRED = ["Difference", "95% interval", "Verdict"]
 
@@ -14,6 +15,7 @@ _PAIRED = ["Difference", "95% interval", "Verdict"]
 def analyses(boards: Sequence[Board], headline_boards: Sequence[Board]) -> Section:
     parts = [_size(headline_boards), _fertility(boards)]
     tables = [_few_shot_gain(boards), _transfer(boards), *(table for table, _ in parts)]
+    tables += [label_bands(headline_boards), *language_transfer(boards)]
     return Section("Analyses", tables, [chart for _, charts in parts for chart in charts])
 
 

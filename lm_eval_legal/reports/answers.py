@@ -27,7 +27,7 @@ def score_answers(path: Path, task: Task, model: str) -> ResultFile:
     for place, document in enumerate(task.documents):
         if document.id in replies:
             # What the other system read is unknown, so nothing counts as cut.
-            doc, reply = logged_doc(document, document.text, document.length), replies[document.id]
+            doc, reply = logged_doc(document, document.text, cut=False), replies[document.id]
             scores = score_doc(scorer, doc, reply)
             logged = {"doc_id": place, "doc": doc, "target": task.answer(document.gold), "arguments": {}}
             samples.append(
@@ -40,7 +40,7 @@ def score_answers(path: Path, task: Task, model: str) -> ResultFile:
     data = data_part(task.version, scored, len(task.documents), list(task.labels), task.origin)
     metadata = {
         "legal_signature": str(Signature(data, "prompt=external")),
-        "legal_run": run_record(task, scored, None),
+        "legal_run": run_record(task, scored, None, None),
     }
     content = {
         "results": {name: {"alias": name, "sample_len": len(scored), **results}},

@@ -12,6 +12,7 @@ from tqdm import tqdm
 from lm_eval_legal.mlb.registries import Cell
 from lm_eval_legal.protocol.settings import Settings
 from lm_eval_legal.reports import statistics
+from lm_eval_legal.reports.bands import LabelCounts
 from lm_eval_legal.reports.runs import Entry
 from lm_eval_legal.reports.samples import Samples, read_samples
 from lm_eval_legal.tasks import catalog
@@ -136,15 +137,19 @@ class Board:
         return self.standings[better].interval[0] > self.standings[worse].interval[1]
 
 
-def make_boards(entries: Iterable[Entry]) -> list[Board]:
+def make_boards(entries: Iterable[Entry], counts: Mapping[str, LabelCounts]) -> list[Board]:
     """The groups' boards, largest first, then one for each task and data signature."""
     repeats: dict[tuple[Column, str, str], list[Entry]] = defaultdict(list)
     for entry in sorted(entries, key=lambda entry: entry.recency):
         repeats[(entry.task, entry.signature.data), entry.file.model, entry.signature.protocol].append(entry)
     by_column: dict[Column, list[Standing]] = defaultdict(list)
     for (column, _, _), runs in tqdm(repeats.items(), desc="Reading samples", delay=2, leave=False):
-        samples = read_samples(runs[-1])
-        by_column[column].append(Standing(System.of(runs[-1]), runs[-1:], samples and [samples], len(runs)))
+        samples = read_samples(
+            runs[-1], None if runs[-1].spec.made_up else counts.get(runs[-1].spec.level or "")
+        )
+        by_column[column].append(
+            Standing(System.of(runs[-1]), runs[-1:], [samples] if samples else None, len(runs))
+        )
     tasks = [Board(column[0], [column], standings) for column, standings in sorted(by_column.items())]
     return [
         board.rank()

@@ -31,7 +31,7 @@ def export(path: Path, out: Path, model: str | None, allow_nonstandard: bool) ->
             + "\n  ".join(_reasons(entries, problems))
             + "\nRun it again, or pass --allow-nonstandard to export it with these reasons written into the files."
         )
-    boards = [board for board in make_boards(entries) if board.group_size in (None, len(board.columns))]
+    boards = [board for board in make_boards(entries, {}) if board.group_size in (None, len(board.columns))]
     results = [(board, standing) for board in boards for standing in board.standings]
     files = {
         "model-index.yaml": _model_index(results, problems),
@@ -48,9 +48,8 @@ def _of_one_model(path: Path, wanted: str | None) -> list[Entry]:
     files = find_results([path])
     chosen = [file for file in files if wanted in (None, file.model, file.model_name)]
     if len({file.model for file in chosen}) != 1:
-        raise LegalError(
-            f"A submission is for one model. Pass --model with one of: {'; '.join(sorted({file.model for file in files}))}"
-        )
+        models = "; ".join(sorted({file.model for file in files}))
+        raise LegalError(f"A submission is for one model. Pass --model with one of: {models}")
     entries = [entry for file in chosen for entry in file.entries if entry.kind.headline in entry.scores]
     if not entries:
         raise LegalError("This run has replies but no scores. Run `lm-eval-legal rescore` on it first.")

@@ -4,7 +4,7 @@ import csv
 import io
 import json
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from rich import box
 from rich.console import Console
@@ -72,6 +72,10 @@ def _parts_that_fit(table: Table, width: int) -> Iterator[TerminalTable]:
         yield part
 
 
+def _all_rows(table: Table) -> list[Sequence[str | Value]]:
+    return [table.header, *table.rows, *table.references]
+
+
 def _is_numeric(table: Table, column: int) -> bool:
     return any(isinstance(row[column], Value) for row in table.rows)
 
@@ -85,11 +89,8 @@ def markdown(report: Report) -> str:
         lines += ["", f"## {escaped(section.title)}"]
         for table in section.tables:
             rule = ["--:" if _is_numeric(table, column) else "---" for column in range(len(table.header))]
-            rows = [
-                map(escaped, table.header),
-                rule,
-                *(map(escaped, row) for row in (*table.rows, *table.references)),
-            ]
+            header, *body = (list(map(escaped, row)) for row in _all_rows(table))
+            rows = [header, rule, *body]
             lines += ["", f"### {escaped(table.title)}", "", *(f"| {' | '.join(row)} |" for row in rows)]
             lines += ["", escaped(table.note)] if table.note else []
     return "\n".join(lines) + "\n"
@@ -109,7 +110,7 @@ def latex(report: Report) -> str:
                 "r" if _is_numeric(table, n) else "p{4cm}" if width > _WIDE_CELL else "l"
                 for n, width in enumerate(widths)
             ]
-            header, *body = (" & ".join(map(escaped, row)) + r" \\" for row in (table.header, *rows))
+            header, *body = (" & ".join(map(escaped, row)) + r" \\" for row in _all_rows(table))
             lines += [
                 "",
                 rf"\subsection*{{{escaped(table.title)}}}",

@@ -165,7 +165,7 @@ def heat_maps(boards: Sequence[Board]) -> Iterator[Table]:
             *(percent(board.baseline) for board in columns),
         ]
         metrics = " or ".join(sorted({board.metric for board in columns}))
-        note = f"{metrics} in percent. * marks the best of a column and its ties; † documents shortened to fit the model."
+        note = f"{metrics} in percent. * the best of a column, and its ties; † documents shortened to fit."
         yield Table(name, ["Model", "Protocol", *_column_names(columns)], rows, note, [baseline])
 
 

@@ -9,6 +9,7 @@ from typing import Any
 from lm_eval_legal.messages import LegalError, log
 from lm_eval_legal.reports import rankings
 from lm_eval_legal.reports.analyses import analyses
+from lm_eval_legal.reports.bands import training_counts
 from lm_eval_legal.reports.boards import Board, Standing, make_boards
 from lm_eval_legal.reports.details import details, label_scores
 from lm_eval_legal.reports.runs import find_results
@@ -16,7 +17,8 @@ from lm_eval_legal.reports.tables import Section
 
 LEGEND = (
     "Scores are in percent. A model's rank is one more than the number of models that beat it in a paired test "
-    "(p < 0.05, not corrected for the number of pairs), and = marks a tie. Only scores on the same documents share a table."
+    "(p < 0.05, not corrected for the number of pairs), and = marks a tie. "
+    "Only scores on the same documents share a table."
 )
 
 
@@ -25,7 +27,7 @@ class Report:
     boards: list[Board]
 
     @classmethod
-    def of(cls, paths: Iterable[Path]) -> "Report":
+    def of(cls, paths: Iterable[Path], label_bands: bool, data_dir: Path | None) -> "Report":
         entries = [entry for file in find_results(paths) for entry in file.entries]
         scored = [entry for entry in entries if entry.kind.headline in entry.scores]
         if not scored:
@@ -36,7 +38,7 @@ class Report:
             log.warning(
                 f"Leaving out {len(entries) - len(scored)} tasks without scores; `rescore` gives them some."
             )
-        return cls(make_boards(scored))
+        return cls(make_boards(scored, training_counts(scored, label_bands, data_dir)))
 
     @cached_property
     def sections(self) -> list[Section]:

@@ -12,6 +12,7 @@ import jiter
 import numpy as np
 
 from lm_eval_legal.messages import log
+from lm_eval_legal.reports.bands import LabelCounts, band_scores
 from lm_eval_legal.reports.runs import Entry
 
 _WORST = 3
@@ -30,9 +31,11 @@ class Samples:
     correct: Counter[str]
     confusion: Counter[tuple[str, str | None]]
     worst: list[dict[str, Any]]
+    # P@5 and R@5 by training frequency, where that is known.
+    bands: dict[str, tuple[float, float]]
 
 
-def read_samples(entry: Entry) -> Samples | None:
+def read_samples(entry: Entry, counts: LabelCounts | None) -> Samples | None:
     """None, with a warning, unless the file is whole and belongs to these scores."""
     path, metric = entry.samples_path, entry.kind.headline
     if not path:
@@ -59,6 +62,7 @@ def read_samples(entry: Entry) -> Samples | None:
         confusion=Counter((gold[0], answer[0]) for gold, answer in labelled)
         if metric == "acc"
         else Counter(),
+        bands=band_scores(((row["gold"], row["answer"]) for row in rows), counts) if counts else {},
         worst=[
             {
                 "id": row["id"],

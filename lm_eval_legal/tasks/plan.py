@@ -41,6 +41,7 @@ class Plan:
         self._examples = cache(self._worked_examples)
         self._given = {key: value for key, value in generation.items() if value != _GREEDY.get(key)}
         self._names = tuple(dict.fromkeys(task.labels.values()))
+        self._names_digest = digest(self._names)
         asked = next(
             (int(generation[key]) for key in _LENGTH_ARGUMENTS if generation.get(key) is not None), None
         )
@@ -82,13 +83,22 @@ class Plan:
     def prompt(self, text: str) -> Any:
         return self._render(self.budgets.example_chars, text)
 
+    def is_cut(self, document: Document, text: str, chars: int) -> bool:
+        return document.length > chars
+
     def generation_for(self, document: Document) -> dict[str, Any]:
         """A ranking stops after the last rank that a metric reads. The prompt doesn't show where that is."""
         until = self.generation["until"]
         until = [until] if isinstance(until, str) else list(until)
         if self._stops_at_rank and (ranks := self.task.ranks_read(document)):
             until.append(stop_after_rank(ranks))
-        return self.generation | {"until": until}
+        generation = self.generation | {"until": until}
+        if constraint := self.constraint_for(document):
+            # The arguments are the key of --use_cache.
+            generation["legal_constraint"] = (
+                f"{constraint.count}:{constraint.reasoning_tokens}:{self._names_digest}"
+            )
+        return generation
 
     def constraint_for(self, document: Document) -> Constraint | None:
         task, reasoning = self.task, self.model.reasoning
@@ -126,6 +136,12 @@ class Plan:
         return UNFINISHED + reply if unfinished else reply
 
     def signature(self) -> Signature:
+        task = self.task
+        data = data_part(task.version, self.documents, len(task.documents), list(task.labels), task.origin)
+        return Signature(data, protocol_part(*self._protocol()))
+
+    def _protocol(self) -> tuple[dict[str, object], object]:
+        """What the signature spells out, and what it only hashes."""
         task, budgets = self.task, self.budgets
         shortened = {
             document.id: chars
@@ -151,10 +167,7 @@ class Plan:
         }
         shown |= {name: value for name, value in optional.items() if value}
         frame = task.template.messages(self._examples(budgets.example_chars), "", self.mode)
-        return Signature(
-            data_part(task.version, self.documents, len(task.documents), list(task.labels), task.origin),
-            protocol_part(shown, [frame, shortened, self.generation]),
-        )
+        return shown, [frame, shortened, self.generation]
 
     def fertility(self) -> float | None:
         """Tokens per word of the first few documents, if the tokenizer is known."""

@@ -6,6 +6,7 @@ from typing import Any
 
 from lm_eval_legal import __version__
 from lm_eval_legal.documents import Document
+from lm_eval_legal.multieurlex.trained import TrainingNote
 from lm_eval_legal.tasks.base import Scorer, Task
 
 # Raise it, and migrate in reports/runs.py, when a key changes its meaning.
@@ -14,7 +15,9 @@ RECORD_FORMAT = 1
 Doc = dict[str, Any]
 
 
-def run_record(task: Task, scored: Sequence[Document], fertility: float | None) -> dict[str, Any]:
+def run_record(
+    task: Task, scored: Sequence[Document], fertility: float | None, training: TrainingNote | None
+) -> dict[str, Any]:
     """Enough to score the replies again, and to check the run, without the data."""
     return {
         "format": RECORD_FORMAT,
@@ -25,14 +28,15 @@ def run_record(task: Task, scored: Sequence[Document], fertility: float | None) 
         "left_out": task.left_out,
         "baseline": task.baseline(scored),
         "fertility": fertility,
+        "training": training
+        and {name: getattr(training, name) for name in ("level", "languages", "label_counts")},
         "instruction": task.template.instruction,
         "labels": task.labels,
     }
 
 
-def logged_doc(document: Document, text: str, chars: int) -> Doc:
+def logged_doc(document: Document, text: str, cut: bool) -> Doc:
     """`text` is what the model read."""
-    cut = document.length > chars
     return {
         "id": document.id,
         "text": text,

@@ -1,0 +1,59 @@
+"""Stops a run that stock vLLM could not hold in the host's memory."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from statistics import mean
+from typing import Any
+
+import psutil
+
+from lm_eval_legal.harness.backend import is_a
+from lm_eval_legal.messages import LegalError
+from lm_eval_legal.tasks.plan import Plan
+
+# Stock vLLM tokenises all requests in one call, and each token then has an id, a string and offsets.
+_BYTES_PER_TOKEN = 120
+_SAMPLED_PROMPTS = 8
+_MEMORY_LIMIT_FILES = ("/sys/fs/cgroup/memory.max", "/sys/fs/cgroup/memory/memory.limit_in_bytes")
+
+
+def check_host_memory(lm: Any, plans: Sequence[Plan]) -> None:
+    if not is_a(lm, "VLLM") or is_a(lm, "LegalVLLM"):
+        return
+    needs = {plan.task.spec.name: _prompt_tokens(plan) * _BYTES_PER_TOKEN for plan in plans}
+    available = available_memory()
+    if sum(needs.values()) <= available:
+        return
+    runs: list[list[str]] = [[]]
+    for name, need in needs.items():
+        if runs[-1] and need + sum(needs[other] for other in runs[-1]) > available:
+            runs.append([])
+        runs[-1].append(name)
+    too_large = max(needs.values()) > available
+    split = (
+        "use --limit or --samples"
+        if too_large
+        else "split it: " + "; ".join(f"--tasks {','.join(run)}" for run in runs)
+    )
+    raise LegalError(
+        f"Stock vLLM tokenises all prompts at once, which takes about {sum(needs.values()) / 1e9:.1f} GB of host "
+        f"memory for this run; {available / 1e9:.1f} GB are free. Use --model legal-vllm, or {split}"
+    )
+
+
+def available_memory() -> int:
+    """A container's limit counts, though the kernel reports the whole machine."""
+    limits = [path.read_text().strip() for path in map(Path, _MEMORY_LIMIT_FILES) if path.exists()]
+    used = psutil.Process().memory_info().rss
+    return min(
+        [psutil.virtual_memory().available, *(int(limit) - used for limit in limits if limit.isdigit())]
+    )
+
+
+def _prompt_tokens(plan: Plan) -> float:
+    assert plan.model.window
+    step = max(1, len(plan.documents) // _SAMPLED_PROMPTS)
+    sampled = zip(plan.documents[::step], plan.budgets.document_chars[::step], strict=True)
+    return len(plan.documents) * mean(
+        plan.model.window.count(plan.prompt(plan.shown(*one))) for one in sampled
+    )

@@ -1,0 +1,1 @@
+"""Trains MultiEURLEX classifiers, and loads them again. Needs the `train` extra."""

@@ -1,0 +1,156 @@
+"""`lora`: a causal model tuned on the prompts that the pack will evaluate it with."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from statistics import fmean
+from typing import Any, NamedTuple
+
+import torch
+from accelerate.utils import gather_object
+from peft import LoraConfig, get_peft_model
+from tqdm import tqdm
+from transformers import AutoModelForCausalLM, AutoTokenizer, DataCollatorForSeq2Seq, Trainer, set_seed
+
+from lm_eval_legal.documents import Document
+from lm_eval_legal.messages import LegalError
+from lm_eval_legal.protocol.fitting import DoesNotFitError, Window
+from lm_eval_legal.protocol.model import ModelView
+from lm_eval_legal.protocol.prompts import ChatMode, plain_text
+from lm_eval_legal.protocol.settings import Settings
+from lm_eval_legal.tasks.kinds import make_scorer
+from lm_eval_legal.tasks.plan import Plan
+from lm_eval_legal.tasks.ranking import RankingTask
+from lm_eval_legal.tasks.spec import TaskSpec
+from lm_eval_legal.training import loop
+from lm_eval_legal.training.data import Data
+
+_IGNORED = -100
+
+
+class _Prompted(NamedTuple):
+    plan: Plan
+    place: int
+
+    @property
+    def law(self) -> Document:
+        return self.plan.documents[self.place]
+
+    @property
+    def text(self) -> str:
+        return self.plan.shown(self.law, self.plan.budgets.document_chars[self.place])
+
+
+class _Tuning:
+    """A model that has a chat template is tuned with it."""
+
+    def __init__(self, data: Data, model: Any, tokenizer: Any) -> None:
+        self.data, self.model, self.tokenizer = data, model, tokenizer
+        self.chat = bool(tokenizer.chat_template)
+        tokens = data.options.max_length or model.config.get_text_config().max_position_embeddings
+        self.view = ModelView(Window(tokens, lambda text: len(self.encode(text))), self._render)
+
+    def encode(self, prompt: str) -> list[int]:
+        return self.tokenizer.encode(prompt, add_special_tokens=not self.chat, verbose=False)
+
+    def _render(self, messages: Any) -> str:
+        if not self.chat:
+            return plain_text(messages)
+        return self.tokenizer.apply_chat_template(
+            messages, tokenize=False, add_generation_prompt=True, enable_thinking=False
+        )
+
+    def prompted(self, laws_by_language: dict[str, list[Document]]) -> list[_Prompted]:
+        options, examples = self.data.options, list[_Prompted]()
+        settings = Settings(self.data.data_dir, "dev", options.max_chars)
+        for language, laws in laws_by_language.items():
+            task = RankingTask(TaskSpec(f"{options.level} in {language}", options.level, language), settings)
+            try:
+                plan = Plan(task, laws, 0, ChatMode(self.chat), self.view, {})
+            except DoesNotFitError as error:
+                raise LegalError(
+                    f"{task.spec.name} {error}. Raise --max-length or choose a lower --level."
+                ) from None
+            examples += [_Prompted(plan, place) for place in range(len(laws))]
+        return examples
+
+    def batch(self, examples: Sequence[_Prompted]) -> Any:
+        rows = []
+        for example in examples:
+            task, prompt = example.plan.task, example.plan.prompt(example.text)
+            # Gold has no order. Frequent labels first is the ranking that is right most often.
+            answer = task.answer(sorted(example.law.gold, key=lambda label: -self.data.label_counts[label]))
+            whole = self.encode(
+                prompt + (answer if self.chat else answer.removeprefix(task.template.opening))
+            )
+            whole.append(self.tokenizer.eos_token_id)
+            given = len(self.encode(prompt))
+            end = given + example.plan.budgets.reply_tokens
+            rows.append({"input_ids": whole[:end], "labels": [_IGNORED] * given + whole[given:end]})
+        return DataCollatorForSeq2Seq(self.tokenizer)(rows)
+
+    @torch.no_grad()
+    def mrp(self, example: _Prompted) -> float:
+        plan, text = example.plan, example.text
+        prompt = torch.tensor([self.encode(plan.prompt(text))], device=self.model.device)
+        generation = plan.generation_for(example.law)
+
+        def reply_of(tokens: torch.Tensor) -> str:
+            return self.tokenizer.decode(tokens[0, prompt.shape[1] :], skip_special_tokens=True)
+
+        def has_stopped(tokens: torch.Tensor, *_: Any) -> bool:
+            return any(stop in reply_of(tokens) for stop in generation["until"])
+
+        output = self.model.generate(
+            input_ids=prompt,
+            attention_mask=torch.ones_like(prompt),
+            do_sample=False,
+            max_new_tokens=generation["max_gen_toks"],
+            stopping_criteria=[has_stopped],
+            pad_token_id=self.tokenizer.pad_token_id,
+        )
+        scorer = make_scorer(plan.task.spec, plan.task.labels, plan.task.template.instruction)
+        return float(str(scorer.score(reply_of(output), example.law.gold, text)["mrp"]))
+
+
+def train(data: Data, out: Path, checkpoints: Path) -> float:
+    """Gives the mRP on `dev`."""
+    set_seed(data.options.seed)
+    tokenizer = AutoTokenizer.from_pretrained(data.options.model, padding_side="right")
+    tokenizer.pad_token = tokenizer.pad_token or tokenizer.eos_token
+    base = AutoModelForCausalLM.from_pretrained(
+        data.options.model, dtype="auto" if torch.cuda.is_available() else torch.float32
+    )
+    # Level-3 prompts are thousands of tokens long.
+    base.gradient_checkpointing_enable({"use_reentrant": False})
+    model = get_peft_model(
+        base, LoraConfig(task_type="CAUSAL_LM", r=16, lora_alpha=64, target_modules="all-linear")
+    )
+    tuning = _Tuning(data, model, tokenizer)
+    dev = tuning.prompted(data.dev_by_language)
+
+    class GeneratingTrainer(Trainer):
+        def evaluate(self, *_: Any, **__: Any) -> dict[str, float]:
+            model.eval()
+            share = dev[self.args.process_index :: self.args.world_size]
+            scores = gather_object(
+                [tuning.mrp(example) for example in tqdm(share, desc="dev", delay=2, leave=False)]
+            )
+            metrics = {"eval_mrp": fmean(scores)}
+            self.log(metrics)
+            self.callback_handler.on_evaluate(self.args, self.state, self.control, metrics)
+            return metrics
+
+    examples = tuning.prompted(data.train_by_language)
+    trainer = loop.run(
+        GeneratingTrainer,
+        data.options,
+        checkpoints,
+        examples,
+        model=model,
+        eval_dataset=dev,
+        data_collator=tuning.batch,
+    )
+    if trainer.is_world_process_zero():
+        model.save_pretrained(out)
+        tokenizer.save_pretrained(out)
+    return trainer.state.best_metric

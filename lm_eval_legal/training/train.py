@@ -1,0 +1,75 @@
+"""Runs a method into a folder. Run again after an interruption, it goes on from the last checkpoint."""
+
+import importlib
+import json
+import os
+import shlex
+import shutil
+from dataclasses import asdict
+from pathlib import Path
+
+from lm_eval_legal.files import read_json, replacing
+from lm_eval_legal.messages import LegalError
+from lm_eval_legal.multieurlex.trained import TrainingNote
+from lm_eval_legal.text import digest
+from lm_eval_legal.training.data import Data
+from lm_eval_legal.training.options import Options
+
+_MODULES = {"prior": "linear", "tfidf": "linear", "encoder": "encoders", "luke": "encoders", "lora": "lora"}
+
+
+def train(options: Options, data_dir: Path | None, out: Path) -> TrainingNote | None:
+    """None in all but the first of the processes that accelerate starts."""
+    is_first = os.environ.get("RANK", "0") == "0"
+    if not is_first and _MODULES[options.method] == "linear":
+        return None
+    try:
+        method = importlib.import_module(f"lm_eval_legal.training.{_MODULES[options.method]}")
+    except ModuleNotFoundError as error:
+        raise LegalError(
+            f"--method {options.method} needs {error.name}. Install the pack's `train` extra."
+        ) from None
+    data = Data(options, data_dir)
+    job = asdict(options) | {
+        "data": digest([(law.id, law.digest, law.gold) for law in (*data.train, *data.dev)])
+    }
+    checkpoints = out / "checkpoints"
+    finished = TrainingNote.read(out)
+    if finished and finished.options == job:
+        return finished if is_first else None
+    begun = read_json(checkpoints / "job.json") if (checkpoints / "job.json").exists() else None
+    if (
+        finished
+        or begun not in (None, job)
+        or any(path != checkpoints for path in out.glob("*") if not begun)
+    ):
+        raise LegalError(
+            f"{out} holds something other than this training run. Choose another --out, or remove it."
+        )
+    with replacing(checkpoints / "job.json") as output:
+        json.dump(job, output)
+    try:
+        dev_mrp = method.train(data, out, checkpoints)
+    except OSError as error:
+        raise LegalError(f"Training stopped: {error} Mend that and run the same command to go on.") from None
+    if not is_first:
+        return None
+    note = TrainingNote(options.method, options.level, options.languages, data.label_counts, dev_mrp, job)
+    note.write(out)
+    shutil.rmtree(checkpoints)
+    return note
+
+
+def command(note: TrainingNote, out: Path) -> str:
+    """The evaluation that goes with a trained model."""
+    tasks = {
+        "level_1": "multieurlex_l1",
+        "level_2": "multieurlex_l2",
+        "level_3": "multieurlex",
+        "all_levels": "multieurlex_all",
+    }
+    model = ["--model", "legal-classifier", "--model_args", f"pretrained={out}"]
+    if note.method == "lora":
+        chat = ["--apply_chat_template"] if (out / "chat_template.jinja").exists() else []
+        model = ["--model", "hf", "--model_args", f"pretrained={note.options['model']},peft={out}", *chat]
+    return shlex.join(["lm_eval", "--tasks", tasks[note.level], *model])
