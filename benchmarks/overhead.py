@@ -17,7 +17,8 @@ from measuring import in_new_process, run_verb
 from lm_eval_legal import task_folder
 from lm_eval_legal.multieurlex.wording import LANGUAGES
 
-_REAL_TEST_SPLIT = 5000
+# Sample laws are a little shorter than the corpus's, so it takes this many to make its 1.5 GB.
+_REAL_TEST_SPLIT = 6000
 
 
 def own_work(options: Namespace, data_dir: Path) -> None:

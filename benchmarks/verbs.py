@@ -88,7 +88,7 @@ def build(options: Namespace, scratch: Path) -> None:
 
 
 def tfidf(options: Namespace, scratch: Path) -> None:
-    """Real text at its real lengths, after a title that names some of the law's labels. Frequencies follow Zipf's law."""
+    """Real text at its real lengths, after a title that names some of the law's labels."""
     enlarge(options.data_dir, scratch, 1, ["en"])
     names = label_names("level_3", "en", scratch)
     real = [

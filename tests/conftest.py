@@ -1,9 +1,11 @@
+import hashlib
 import logging
+from dataclasses import replace
 
 import pytest
 from huggingface_hub import constants
 from hypothesis import settings
-from loopback import Hub, serving
+from loopback import Hub, publish_archive, publish_label_file, serving
 from support import SMOL, write_cell, write_laws
 
 from lm_eval_legal.multieurlex import downloads
@@ -54,3 +56,14 @@ def tiny_llama(tmp_path_factory, tokenizer):
     from tiny_models import save_tiny
 
     return save_tiny(tmp_path_factory.mktemp("llama"), tokenizer, "llama")
+
+
+@pytest.fixture
+def served(hub, monkeypatch, data):
+    publish_archive(hub, monkeypatch, data)
+    for name in ("CONCEPTS", "TOP_LEVEL_NAMES", "ALL_NAMES"):
+        file = getattr(downloads, name)
+        content = (data / "eurovoc" / file.name).read_bytes()
+        monkeypatch.setattr(downloads, name, replace(file, sha256=hashlib.sha256(content).hexdigest()))
+        publish_label_file(hub, file, content)
+    return hub

@@ -1,12 +1,16 @@
 """A server on 127.0.0.1 that stands in for the Hub and for plain file hosts."""
 
 import hashlib
+import io
 import json
 import re
+import tarfile
 import threading
 from contextlib import contextmanager
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from urllib.parse import unquote, urlsplit
+
+from lm_eval_legal.multieurlex import downloads
 
 
 @contextmanager
@@ -81,3 +85,27 @@ class Hub:
                 self.answer(body, headers=headers, cut_at=len(body) // 2 if hub.fault == "cut" else None)
 
         return HubHandler
+
+
+def archive_of(members):
+    buffer = io.BytesIO()
+    with tarfile.open(fileobj=buffer, mode="w:gz", compresslevel=1) as archive:
+        for name, content in members.items():
+            member = tarfile.TarInfo(name)
+            member.size = len(content)
+            archive.addfile(member, io.BytesIO(content))
+    return buffer.getvalue()
+
+
+def splits_of(folder, prefix="corpus/"):
+    return {prefix + path.name: path.read_bytes() for path in (folder / "multieurlex").glob("*.jsonl")}
+
+
+def publish_archive(hub, monkeypatch, folder):
+    archive = archive_of(splits_of(folder))
+    hub.publish(downloads.ARCHIVE_REPO, {downloads.ARCHIVE_FILE: archive}, downloads.ARCHIVE_REVISION)
+    monkeypatch.setattr(downloads, "ARCHIVE_SHA256", hashlib.sha256(archive).hexdigest())
+
+
+def publish_label_file(hub, file, content):
+    hub.plain[f"/{file.commit}/data/{file.name}"] = content

@@ -1,53 +1,14 @@
 """The MultiEURLEX download path, against a loopback server."""
 
-import hashlib
-import io
-import tarfile
-from dataclasses import replace
-
 import pytest
 from huggingface_hub import constants
+from loopback import archive_of, publish_archive, publish_label_file, splits_of
 from support import REAL_DATA, Scripted, load, needs_real_data, run, signature
 from typer.testing import CliRunner
 
 from lm_eval_legal.cli import app
 from lm_eval_legal.messages import LegalError
 from lm_eval_legal.multieurlex import downloads
-
-
-def archive_of(members):
-    buffer = io.BytesIO()
-    with tarfile.open(fileobj=buffer, mode="w:gz", compresslevel=1) as archive:
-        for name, content in members.items():
-            member = tarfile.TarInfo(name)
-            member.size = len(content)
-            archive.addfile(member, io.BytesIO(content))
-    return buffer.getvalue()
-
-
-def splits_of(folder, prefix="corpus/"):
-    return {prefix + path.name: path.read_bytes() for path in (folder / "multieurlex").glob("*.jsonl")}
-
-
-def publish_archive(hub, monkeypatch, folder):
-    archive = archive_of(splits_of(folder))
-    hub.publish(downloads.ARCHIVE_REPO, {downloads.ARCHIVE_FILE: archive}, downloads.ARCHIVE_REVISION)
-    monkeypatch.setattr(downloads, "ARCHIVE_SHA256", hashlib.sha256(archive).hexdigest())
-
-
-def publish_label_file(hub, file, content):
-    hub.plain[f"/{file.commit}/data/{file.name}"] = content
-
-
-@pytest.fixture
-def served(hub, monkeypatch, data):
-    publish_archive(hub, monkeypatch, data)
-    for name in ("CONCEPTS", "TOP_LEVEL_NAMES", "ALL_NAMES"):
-        file = getattr(downloads, name)
-        content = (data / "eurovoc" / file.name).read_bytes()
-        monkeypatch.setattr(downloads, name, replace(file, sha256=hashlib.sha256(content).hexdigest()))
-        publish_label_file(hub, file, content)
-    return hub
 
 
 @needs_real_data

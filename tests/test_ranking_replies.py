@@ -68,6 +68,8 @@ FARMING = "agriculture, forestry and fisheries"
         (INSTRUCTION, []),
         (INSTRUCTION.splitlines()[-1], []),
         (f"{INSTRUCTION}\n\n1. law", ["law"]),
+        (" " + INSTRUCTION.splitlines()[-1].capitalize()[:100], []),
+        (f"{FARMING}; aid policy", [FARMING, "aid policy"]),
         (TEXT, []),
     ],
 )

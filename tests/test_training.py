@@ -242,3 +242,15 @@ def test_entity_mentions():
 def test_bad_options(options, message, corpus, tmp_path):
     with pytest.raises(LegalError, match=message):
         train("prior", corpus, tmp_path / "out", *options)
+
+
+def test_tfidf_is_the_same_in_several_processes(corpus, tfidf, tmp_path, monkeypatch):
+    monkeypatch.setattr("lm_eval_legal.training.linear._WORTH_PROCESSES", 0)
+    parallel = Path(train("tfidf", corpus, tmp_path / "parallel"), "linear.safetensors")
+    assert parallel.read_bytes() == Path(tfidf.pretrained, "linear.safetensors").read_bytes()
+
+
+def test_a_mistyped_model_does_not_block_the_folder(corpus, tmp_path):
+    with pytest.raises(LegalError, match="Training stopped"):
+        train("encoder", corpus, tmp_path / "out", "--model", tmp_path / "no" / "such" / "model")
+    assert LegalClassifier(train("prior", corpus, tmp_path / "out")).classifier.level == "level_1"

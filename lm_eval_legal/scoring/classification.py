@@ -5,12 +5,12 @@ from collections.abc import Iterable, Iterator, Sequence
 
 from lm_eval_legal.mlb import registries
 from lm_eval_legal.scoring.replies import (
+    Echoes,
     final_answer,
     heads,
     json_names,
     json_value,
     split_marker,
-    without_echo,
 )
 from lm_eval_legal.text import fold
 
@@ -19,12 +19,12 @@ _SENTENCE_END = re.compile(r"(?<=[.!?])[*_]{0,2}\s+|\n")
 _CLAUSE_END = re.compile(r"[,;:]")
 _BOLD = re.compile(r"\*\*([^*\n]{1,200})\*\*")
 _NEXT_PIECE = re.compile(r"[,;/.()\n]")
-_MOST_LINES = 200
+_MOST_SENTENCES = 200
 
 
 class ClassificationScorer:
     def __init__(self, cell: registries.Cell, labels: Sequence[str], instruction: str) -> None:
-        self._instruction = instruction
+        self._echoes = Echoes(instruction, self._whole)
         self._harmonise = cell.task in HARMONISED_TASKS
         meanings = registries.meanings(cell, list(labels))
         self._classes = {label: meaning.harmonised or label for label, meaning in meanings.items()}
@@ -54,21 +54,19 @@ class ClassificationScorer:
         self._sizes = sorted({len(name.split()) for name in self._names} - {0}, reverse=True)
 
     def score(self, reply: str, gold: Sequence[str], text: str) -> dict[str, object]:
-        return self.score_label(self.read(reply, text), gold[0])
-
-    def score_label(self, label: str | None, gold: str) -> dict[str, object]:
-        scores: dict[str, object] = {"acc": float(label == gold), "macro_f1": (gold, label)}
+        label, (truth,) = self.read(reply, text), gold
+        scores: dict[str, object] = {"acc": float(label == truth), "macro_f1": (truth, label)}
         if self._harmonise:
             scores["acc_harmonised"] = float(
-                label is not None and self._classes[label] == self._classes[gold]
+                label is not None and self._classes[label] == self._classes[truth]
             )
         return scores | {"unparsed": float(label is None), "answer": [label]}
 
     def read(self, reply: str, text: str) -> str | None:
         answer = final_answer(reply)
         answer = "\n".join(json_names(json_value(answer))) or answer
-        lines = [line.strip() for line in without_echo(answer, self._instruction, text, self._whole)]
-        lines = [line for line in lines if fold(line)][:_MOST_LINES]
+        lines = [line.strip() for line in self._echoes.other_lines(answer, text)]
+        lines = [line for line in lines if fold(line)]
         if lines and (first := self._verdicts(lines[0], any_lead=True)):
             verdicts = first.union(*map(self._verdicts, lines[1:2]))
         else:
@@ -110,7 +108,7 @@ class ClassificationScorer:
 
     def _from_prose(self, answer: str) -> str | None:
         """One label, asserted in the first or last sentence, and no other asserted anywhere."""
-        sentences = [sentence for sentence in _SENTENCE_END.split(answer, _MOST_LINES) if fold(sentence)]
+        sentences = [sentence for sentence in _SENTENCE_END.split(answer, _MOST_SENTENCES) if fold(sentence)]
         asserted = [set(self._asserted(sentence)) for sentence in sentences]
         if not asserted:
             return None

@@ -8,12 +8,12 @@ from dataclasses import dataclass, field
 from lm_eval_legal.protocol.prompts import stop_after_rank
 from lm_eval_legal.scoring import metrics
 from lm_eval_legal.scoring.replies import (
+    Echoes,
     final_answer,
     heads,
     json_names,
     json_value,
     split_marker,
-    without_echo,
 )
 from lm_eval_legal.text import fold, fold_keeping_accents
 
@@ -25,7 +25,7 @@ _SEPARATOR = re.compile(r"[;,|]|<br ?/?>")
 _TABLE_RULE = re.compile(r"\s*\|[-:| ]+$")
 _MOST_COMMAS_IN_A_NAME = 4
 _MOST_WORDS_IN_A_NAME = 8
-_MOST_LINES = 500
+_MOST_ITEMS = 500
 
 
 @dataclass
@@ -40,7 +40,7 @@ class _Run:
 
 class RankingScorer:
     def __init__(self, names: Mapping[str, str], instruction: str, denials: Iterable[str]) -> None:
-        self._instruction = instruction
+        self._echoes = Echoes(instruction, self._concepts)
         self._denials = set(map(fold, denials))
         self._exact: dict[str, list[str]] = defaultdict(list)
         self._folded: dict[str, list[str]] = defaultdict(list)
@@ -49,10 +49,7 @@ class RankingScorer:
             self._folded[fold(name)].append(concept)
 
     def score(self, reply: str, gold: Sequence[str], text: str) -> dict[str, object]:
-        return self.score_ranking(self.read(reply, gold, text), gold)
-
-    @staticmethod
-    def score_ranking(ranking: Sequence[str | None], gold: Sequence[str]) -> dict[str, object]:
+        ranking = self.read(reply, gold, text)
         depth = metrics.ranks_scored(len(gold))
         hits = [concept in gold for concept in ranking]
         return {
@@ -60,9 +57,9 @@ class RankingScorer:
             "p_at_5": metrics.precision_at_5(hits),
             "r_at_5": metrics.recall_at_5(hits, len(gold)),
             "ndcg_at_5": metrics.ndcg_at_5(hits, len(gold)),
-            "invalid": list(ranking[:depth]).count(None) / depth,
+            "invalid": ranking.count(None) / depth,
             "unparsed": float(not any(ranking)),
-            "answer": list(ranking),
+            "answer": ranking,
         }
 
     def read(self, reply: str, gold: Sequence[str], text: str) -> list[str | None]:
@@ -79,10 +76,10 @@ class RankingScorer:
 
     def _items(self, answer: str, text: str) -> list[Item]:
         """The first list that holds a label. Failing that, the first numbered or bulleted one."""
-        if names := json_names(json_value(answer))[:_MOST_LINES]:
+        if names := json_names(json_value(answer))[:_MOST_ITEMS]:
             inline = len(names) == 1 and self._inline(names[0])
             return inline or [self._concepts(name) or self._item(split_marker(name)[1]) for name in names]
-        lines = without_echo(answer, self._instruction, text, self._concepts)[:_MOST_LINES]
+        lines = self._echoes.other_lines(answer, text)
         runs = [run for run in self._runs(_as_list_lines(lines)) if not run.denied]
         best = next((run for run in runs if any(run.items)), None)
         best = best or next((run for run in runs if run.marker is not None), None)
@@ -147,7 +144,7 @@ class RankingScorer:
 
     def _inline(self, line: str) -> list[Item]:
         """Labels on one line, which may hold commas themselves. Empty for a single label and for prose."""
-        pieces = [piece for piece in _SEPARATOR.split(line, _MOST_LINES) if piece.strip()]
+        pieces = [piece for piece in _SEPARATOR.split(line, _MOST_ITEMS) if piece.strip()]
         if len(pieces) < 2 or self._concepts(line):
             return []
         items: list[Item] = []
@@ -185,7 +182,7 @@ def _as_list_lines(lines: Sequence[str]) -> Iterator[str]:
                     (cell for cell in line.split("|") if not fold(cell).isdigit() and fold(cell)), ""
                 )
             continue
-        pieces = _INLINE_NUMBER.split(line, _MOST_LINES)
+        pieces = _INLINE_NUMBER.split(line, _MOST_ITEMS)
         numbers = [split_marker(piece)[0] or 0 for piece in pieces[1:]]
         is_list = (
             numbers and numbers[0] in (1, 2) and numbers == list(range(numbers[0], numbers[0] + len(numbers)))

@@ -48,6 +48,7 @@ _MARKER = re.compile(
 _COMMENT_START = re.compile(r"\s[-–—=]+>?\s|[–—]|[:(\[]|[.!?][*_]{0,2}\s")
 _LONGEST_NAME = 400
 _ECHO_CHARS = 40
+_MOST_LINES = 500
 
 
 def final_answer(reply: str) -> str:
@@ -57,29 +58,32 @@ def final_answer(reply: str) -> str:
     return _FENCE.sub("", _SPECIAL_TOKEN.sub("", answer)).strip("\n")
 
 
-def without_echo(answer: str, instruction: str, text: str, is_name: Callable[[str], object]) -> list[str]:
-    """The answer's lines, less those copied from the instruction or the document."""
-    lines = answer.splitlines()
-    if len(answer) < _ECHO_CHARS:
-        return lines
-    text, start = squeeze(text), squeeze(answer)[: 2 * _ECHO_CHARS]
-    opening = answer.strip().partition("\n")[0][:_LONGEST_NAME]
-    if (
-        len(start) == 2 * _ECHO_CHARS
-        and start in text
-        and not (len(opening) >= _ECHO_CHARS and is_name(opening))
-    ):
-        return []
-    told = [line for line in instruction.splitlines() if len(line) >= _ECHO_CHARS]
+class Echoes:
+    """Recognises what a reply has copied from its prompt."""
 
-    def copied(line: str) -> bool:
-        return (
-            len(line) >= _ECHO_CHARS
-            and (line in text or any(own.startswith(line) or line.startswith(own) for own in told))
-            and not is_name(split_marker(line)[1])
-        )
+    def __init__(self, instruction: str, is_name: Callable[[str], object]) -> None:
+        self._told = [line.casefold() for line in instruction.splitlines() if len(line) >= _ECHO_CHARS]
+        self._is_name = is_name
 
-    return [line for line in lines if not copied(squeeze(line))]
+    def other_lines(self, answer: str, text: str) -> list[str]:
+        """The answer's lines, less those from the instruction or from the document's `text`."""
+        lines = answer.splitlines()[:_MOST_LINES]
+        if len(answer) < _ECHO_CHARS:
+            return lines
+        text, start = squeeze(text), squeeze(answer)[: 2 * _ECHO_CHARS]
+        opening = answer.strip().partition("\n")[0][:_LONGEST_NAME]
+        is_long_name = len(opening) >= _ECHO_CHARS and self._is_name(opening)
+        if len(start) == 2 * _ECHO_CHARS and start in text and not is_long_name:
+            return []
+        return [line for line in lines if not self._is_copied(squeeze(line), text)]
+
+    def _is_copied(self, line: str, text: str) -> bool:
+        if len(line) < _ECHO_CHARS:
+            return False
+        # A short answer may happen to be the first labels of the list.
+        lower, is_long = line.casefold(), len(line) >= 2 * _ECHO_CHARS
+        told = any(lower.startswith(own) or (is_long and own.startswith(lower)) for own in self._told)
+        return (told or line in text) and not self._is_name(split_marker(line)[1])
 
 
 def json_value(answer: str) -> Any:

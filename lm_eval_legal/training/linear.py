@@ -19,6 +19,7 @@ RANKS = 50
 _WEIGHTS, _VOCABULARY = "linear.safetensors", "vocabulary.json"
 _FEATURES = 50_000
 _LABELS_PER_CHECKPOINT = 16
+_WORTH_PROCESSES = 1_000_000
 # The bias of a label that no training law has, or that all have.
 _CERTAIN = 30.0
 
@@ -65,6 +66,7 @@ def best_first(scores: np.ndarray) -> np.ndarray:
 def _train_tfidf(data: Data, out: Path, checkpoints: Path) -> None:
     vectoriser = _vectoriser(max_features=_FEATURES)
     features = vectoriser.fit_transform(law.text for law in tqdm(data.train, desc="Counting words", delay=2))
+    features.sort_indices()
     positives: list[list[int]] = [[] for _ in data.labels]
     for row, law in enumerate(data.train):
         for label in law.gold:
@@ -78,8 +80,10 @@ def _train_tfidf(data: Data, out: Path, checkpoints: Path) -> None:
         delayed(_fit)(features, positives[start : start + _LABELS_PER_CHECKPOINT], data.options.seed)
         for start in missing
     )
-    # Processes, since liblinear's random state is global. Small data is not worth starting them.
-    fitted = Parallel(n_jobs=-1 if features.nnz > 1e6 else 1, return_as="generator")(fits)
+    # Processes, since liblinear's random state is global. They share the features.
+    fitted = Parallel(
+        -1 if features.nnz > _WORTH_PROCESSES else 1, return_as="generator", max_nbytes=0, mmap_mode="c"
+    )(fits)
     for start, part in zip(
         missing, tqdm(fitted, total=len(missing), desc="Fitting labels", delay=2), strict=True
     ):

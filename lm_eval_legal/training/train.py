@@ -37,21 +37,19 @@ def train(options: Options, data_dir: Path | None, out: Path) -> TrainingNote | 
     finished = TrainingNote.read(out)
     if finished and finished.options == job:
         return finished if is_first else None
-    begun = read_json(checkpoints / "job.json") if (checkpoints / "job.json").exists() else None
-    if (
-        finished
-        or begun not in (None, job)
-        or any(path != checkpoints for path in out.glob("*") if not begun)
-    ):
+    job_file = checkpoints / "job.json"
+    # A run that failed before its first checkpoint, over a mistyped model say, leaves nothing to protect.
+    is_empty = set(out.rglob("[!.]*")) <= {checkpoints, job_file}
+    if not is_empty and (finished or not job_file.exists() or read_json(job_file) != job):
         raise LegalError(
             f"{out} holds something other than this training run. Choose another --out, or remove it."
         )
-    with replacing(checkpoints / "job.json") as output:
+    with replacing(job_file) as output:
         json.dump(job, output)
     try:
         dev_mrp = method.train(data, out, checkpoints)
     except OSError as error:
-        raise LegalError(f"Training stopped: {error} Mend that and run the same command to go on.") from None
+        raise LegalError(f"Training stopped: {error} Mend that, and run the command again.") from None
     if not is_first:
         return None
     note = TrainingNote(options.method, options.level, options.languages, data.label_counts, dev_mrp, job)

@@ -1,0 +1,282 @@
+"""Many processes, kills, and a machine that misbehaves."""
+
+import json
+import os
+import signal
+import socket
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+from support import (
+    Scripted,
+    command,
+    decisions,
+    law,
+    load,
+    read_jsonl,
+    run,
+    verb,
+    write_cell,
+    write_jsonl,
+    write_laws,
+)
+
+from lm_eval_legal.messages import LegalError
+from lm_eval_legal.multieurlex import downloads
+
+# Runs `lm-eval-legal`, or `lm_eval`, and is killed on the nth call of a function.
+KILLED = """
+import os, signal, sys
+from pkgutil import resolve_name
+program, target, calls = sys.argv[1], sys.argv[2], [int(sys.argv[3])]
+owner, _, name = target.rpartition(".")
+original = getattr(resolve_name(owner), name)
+def fatal(*args, **kwargs):
+    calls[0] -= 1
+    if not calls[0]:
+        os.kill(os.getpid(), signal.SIGKILL)
+    return original(*args, **kwargs)
+setattr(resolve_name(owner), name, fatal)
+sys.argv[:] = ["program", *sys.argv[4:]]
+resolve_name(program)()
+"""
+
+
+def killed(target, call, *arguments, program="lm_eval_legal.cli:main"):
+    result = subprocess.run(
+        [sys.executable, "-c", KILLED, program, target, str(call), *map(str, arguments)], capture_output=True
+    )
+    assert result.returncode == -signal.SIGKILL, result.stderr.decode()
+
+
+def test_eight_processes_download_and_prepare_once(served, tmp_path):
+    pins = {
+        name: getattr(downloads, name)
+        for name in ("LABELS_URL", "ARCHIVE_SHA256", "CONCEPTS", "TOP_LEVEL_NAMES")
+    }
+    script = f"""
+from lm_eval_legal.multieurlex import corpus, downloads
+from lm_eval_legal.multieurlex.downloads import LabelFile
+from lm_eval_legal.cli import main
+vars(downloads).update({pins!r})
+split = corpus.split_archive
+corpus.split_archive = lambda *arguments: print("preparing") or split(*arguments)
+main()
+"""
+    environment = os.environ | {"HF_ENDPOINT": served.url, "HF_HOME": str(tmp_path / "hf")}
+    arguments = [sys.executable, "-c", script, "fetch", "multieurlex_el"]
+    processes = [
+        subprocess.Popen(arguments, env=environment, stdout=subprocess.PIPE, text=True) for _ in range(8)
+    ]
+    printed = "".join(process.communicate()[0] for process in processes)
+    assert (printed.count("6 documents ready"), printed.count("preparing")) == (8, 1)
+    assert len(served.downloads) == len(set(served.downloads)) == 3
+
+
+TWO_RANKS = """
+import json, sys
+from lm_eval.api.registry import get_model
+from support import run
+for name in ("hf", "legal-hf"):
+    lm = get_model(name)(sys.argv[1], device="cpu", max_length=1500)
+    if hasattr(lm, "accelerator"):
+        # The harness shares documents out only between GPUs.
+        lm._rank, lm._world_size = lm.accelerator.process_index, lm.accelerator.num_processes
+    generate = lm.generate_until
+    lm.generate_until = lambda requests: [
+        reply + ("" if request.doc_id % 2 else "</think>\\n1. trade\\nart. 5 k.c." if "ctc" not in request.task_name else "</think>supreme")
+        for request, reply in zip(requests, generate(requests))
+    ]
+    results = run("multieurlex_l1_en,mlb_ctc_pl,mlb_ne_pl", lm, sys.argv[2], num_fewshot=1, gen_kwargs="max_gen_toks=4")
+    if results:
+        replies = {task: sorted((one["doc_id"], one["filtered_resps"]) for one in samples) for task, samples in results["samples"].items()}
+        signatures = {task: config["metadata"]["legal_signature"] for task, config in results["configs"].items()}
+        scores = {task: {key: round(value, 12) for key, value in one.items() if isinstance(value, float)} for task, one in results["results"].items()}
+        print("RESULT", json.dumps([lm.world_size, scores, signatures, replies]))
+"""
+
+
+def test_two_ranks_give_the_scores_and_signature_of_one(tiny_llama, data, tmp_path):
+    write_cell(data, "ne_pl", [["art. 5 k.c."]] * 3, chars=5000)
+    (tmp_path / "ranks.py").write_text(TWO_RANKS)
+    with socket.create_server(("127.0.0.1", 0)) as free:
+        port = free.getsockname()[1]
+    launcher = ["-m", "accelerate.commands.launch", "--multi_gpu", "--num_processes", "2"]
+    launcher += ["--main_process_ip", "127.0.0.1", "--main_process_port", str(port)]
+    environment = os.environ | {
+        "PYTHONPATH": str(Path(__file__).parent),
+        "ACCELERATE_USE_CPU": "true",
+        "GLOO_SOCKET_IFNAME": "lo",
+    }
+    found = []
+    for launch in ([], launcher):
+        done = subprocess.run(
+            [sys.executable, *launch, tmp_path / "ranks.py", tiny_llama, data],
+            env=environment,
+            capture_output=True,
+            text=True,
+        )
+        assert done.returncode == 0, done.stderr[-3000:]
+        found += [json.loads(line[7:]) for line in done.stdout.splitlines() if line.startswith("RESULT")]
+    assert [one[0] for one in found] == [1, 1, 2, 2]
+    assert all(one[1:] == found[0][1:] for one in found)
+    assert found[0][1]["mlb_ne_pl"]["f1,none"] > 0 and "fitted" in found[0][2]["mlb_ne_pl"]
+
+
+def test_a_kill_during_preparation(data, tmp_path):
+    killed("lm_eval_legal.multieurlex.splitting._fields", 4, "fetch", "multieurlex_en", "--data-dir", data)
+    assert len(load("multieurlex_en", data).eval_docs) == 6
+    assert not list((tmp_path / "cache").rglob("*.partial"))
+
+
+def test_a_kill_during_a_download(served, monkeypatch):
+    def interrupted(*_, **__):
+        raise KeyboardInterrupt
+
+    with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
+        patch.setattr("huggingface_hub.file_download._chmod_and_move", interrupted)
+        load("multieurlex_en")
+    assert len(load("multieurlex_en").eval_docs) == 6
+    assert sum("eurovoc" in name for name in served.downloads) == 2
+
+
+@pytest.mark.parametrize(
+    ("target", "call"), [("lm_eval_legal.building.decisions.clean_text", 15), ("pathlib.Path.rename", 2)]
+)
+def test_a_kill_during_build_leaves_the_old_cell_or_none(target, call, tmp_path):
+    export = write_jsonl(tmp_path / "export.jsonl", decisions(["a", "b"] * 6, chars=2500))
+    arguments = ["build", export, "--task", "ctc", "--country", "pl", "--out", tmp_path]
+    verb(*arguments)
+    expected = read_jsonl(tmp_path / "mlb/ctc_pl/test.jsonl")
+    killed(target, call, *arguments, "--overwrite", "--size", 2)
+    with pytest.raises(LegalError, match="exists already"):
+        verb(*arguments)
+    assert read_jsonl(tmp_path / "mlb/ctc_pl/test.jsonl") == expected
+    verb(*arguments, "--overwrite", "--size", 2)
+    assert [path.name for path in (tmp_path / "mlb").iterdir() if path.is_dir()] == ["ctc_pl"]
+
+
+def test_a_kill_during_training(tmp_path, monkeypatch):
+    from support import write_labels
+
+    from lm_eval_legal.training import linear
+
+    laws = [law(str(n), [str(n % 40)], f"word{n % 40} text") for n in range(80)]
+    write_jsonl(write_laws(tmp_path, laws) / "multieurlex/train.jsonl", laws)
+    write_jsonl(tmp_path / "multieurlex/dev.jsonl", laws[:5])
+    write_labels(tmp_path, {str(n): f"label {n}" for n in range(40)})
+    arguments = ["train", "--method", "tfidf", "--data-dir", tmp_path, "--out"]
+    verb(*arguments, tmp_path / "whole")
+    killed("lm_eval_legal.training.linear._fit", 3, *arguments, tmp_path / "out")
+    fits, fit = [], linear._fit
+    monkeypatch.setattr(linear, "_fit", lambda *given: fits.append(1) or fit(*given))
+    verb(*arguments, tmp_path / "out")
+    assert len(fits) == 1
+    assert len({(tmp_path / name / "linear.safetensors").read_bytes() for name in ("whole", "out")}) == 1
+
+
+def test_a_kill_during_generation(tiny_llama, tmp_path, monkeypatch):
+    from lm_eval_legal.models.hf import LegalHFLM
+
+    write_cell(tmp_path, "ctc_pl", ["common", "supreme"] * 10, chars=50)
+    cache = str(tmp_path / "replies")
+    arguments = [
+        "--model",
+        "legal-hf",
+        "--model_args",
+        f"pretrained={tiny_llama}",
+        "--device",
+        "cpu",
+        "--max_batch_size",
+        1,
+    ]
+    arguments += ["--tasks", "mlb_ctc_pl", "--metadata", f"legal_data_dir={tmp_path}", "--use_cache", cache]
+    killed(
+        "lm_eval_legal.models.hf:LegalHFLM._reply", 16, *arguments, program="lm_eval.__main__:cli_evaluate"
+    )
+    expected = run("mlb_ctc_pl", LegalHFLM(tiny_llama, device="cpu"), tmp_path)
+    redone, reply = [], LegalHFLM._reply
+    monkeypatch.setattr(LegalHFLM, "_reply", lambda lm, row: redone.append(1) or reply(lm, row))
+    resumed = run("mlb_ctc_pl", LegalHFLM(tiny_llama, device="cpu"), tmp_path, use_cache=cache)
+    assert resumed["samples"] == expected["samples"] and 5 <= len(redone) <= 7
+
+
+def test_a_full_disk(data, tmp_path):
+    import resource
+
+    def no_room():
+        resource.setrlimit(resource.RLIMIT_FSIZE, (500, 500))
+
+    result = command("fetch", "multieurlex_en", "--data-dir", data, preexec_fn=no_room)
+    assert result.returncode == 1 and "Traceback" not in result.stderr
+    assert "Cannot write to the cache" in result.stderr and "LM_EVAL_LEGAL_CACHE" in result.stderr
+    assert len(load("multieurlex_en", data).eval_docs) == 6
+
+
+def test_a_read_only_cache_serves_what_it_has(data, monkeypatch):
+    load("multieurlex_en", data)
+
+    def refuse(*_, **__):
+        raise OSError(30, "Read-only file system")
+
+    # Permissions don't bind root, who runs many containers.
+    monkeypatch.setattr(Path, "mkdir", refuse)
+    assert len(load("multieurlex_fr", data).eval_docs) == 6
+    with pytest.raises(LegalError, match=r"Read-only file system.*LM_EVAL_LEGAL_CACHE"):
+        load("multieurlex_fr", data, split="dev")
+
+
+def test_a_c_locale_with_greek_and_ukrainian(data, tmp_path):
+    environment = {"LC_ALL": "C", "PYTHONUTF8": "0", "PYTHONCOERCECLOCALE": "0"}
+    export = write_jsonl(tmp_path / "export.jsonl", decisions(["ухвала", "вирок"] * 4, chars=2500))
+    tasks, results = "mlb_jfc_ua,multieurlex_el", tmp_path / "results"
+    steps = [
+        ("build", export, "--task", "jfc", "--country", "ua", "--out", data),
+        ("inspect", tasks, "--data-dir", data),
+        (
+            "--model",
+            "dummy",
+            "--tasks",
+            tasks,
+            "--metadata",
+            f"legal_data_dir={data}",
+            "--log_samples",
+            "--output_path",
+            results,
+        ),
+        ("rescore", results),
+        ("report", results, "--details", "--html", tmp_path / "page.html"),
+        ("export", results, "--out", tmp_path / "out", "--allow-nonstandard"),
+    ]
+    for step in steps:
+        # The harness's own table has arrows.
+        is_harness = step[0] == "--model"
+        extra = {"PYTHONIOENCODING": "utf-8"} if is_harness else {}
+        result = command(*step, program="lm_eval" if is_harness else "lm-eval-legal", env=environment | extra)
+        assert result.returncode == 0, result.stderr
+    assert all(word in (tmp_path / "page.html").read_text(encoding="utf-8") for word in ("ухвала", "εμποριο"))
+
+
+def test_a_huge_law_is_ordinary_and_past_the_limits_the_refusal_is_clear(tmp_path, monkeypatch):
+    write_laws(tmp_path, [law("1", ["7"], "α" * 1_500_000, ["el"])])
+    assert len(load("multieurlex_el", tmp_path).eval_docs[0]["text"]) == 4000
+    write_jsonl(tmp_path / "mlb/ctc_pl/test.jsonl", [{"id": 1, "text": "x" * 20_000_001, "label": "a"}])
+    with pytest.raises(
+        LegalError, match="line 1: the text has 20,000,001 characters; the limit is 20,000,000"
+    ):
+        load("mlb_ctc_pl", tmp_path)
+    monkeypatch.setattr("lm_eval_legal.files.MAX_LINE_BYTES", 2**20)
+    with pytest.raises(LegalError, match="line 1 is over the limit of 1 MB"):
+        load("mlb_ctc_pl", tmp_path)
+    with pytest.raises(LegalError, match="1,001 different labels; the limit is 1,000"):
+        load("mlb_ctc_pl", write_cell(tmp_path, "ctc_pl", [f"class {n}" for n in range(1001)], chars=5))
+
+
+def test_an_evaluate_that_has_changed_is_named(data):
+    task = load("mlb_ctc_pl", data)
+    changed = {"__name__": "lm_eval.evaluator"}
+    exec("def evaluate(model, task): task.build_all_requests()", changed)
+    with pytest.raises(LegalError, match=r"has no 'lm'.*Install lm-eval 0\.4\.13"):
+        changed["evaluate"](Scripted(), task)
