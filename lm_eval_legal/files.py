@@ -69,7 +69,8 @@ def json_lines(stream: IO[bytes] | io.BufferedIOBase, name: object) -> Iterator[
         except (ValueError, RecursionError) as error:
             reason = getattr(error, "msg", error)
             raise LegalError(
-                f"{where} is not valid JSON ({reason}). Write one whole object per line, in UTF-8."
+                f"{where} is not valid JSON ({reason}). Write one whole object per line, in UTF-8, "
+                "with no array, comment or code fence around them."
             ) from None
         if not isinstance(row, dict):
             raise LegalError(f"{where} is not a JSON object. Write one object per line.")

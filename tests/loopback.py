@@ -42,6 +42,7 @@ class Hub:
 
     def __init__(self):
         self.revisions, self.plain, self.downloads, self.fault = {}, {}, [], None
+        self.resumed_at = []
 
     def publish(self, repo, files, revision="main"):
         files = {name: body if isinstance(body, bytes) else body.encode() for name, body in files.items()}
@@ -82,7 +83,10 @@ class Hub:
                 if self.command == "GET":
                     hub.downloads.append(name)
                 headers["ETag"] = f'"{hashlib.sha1(body).hexdigest()}"'
-                self.answer(body, headers=headers, cut_at=len(body) // 2 if hub.fault == "cut" else None)
+                start = int(re.sub(r"\D", "", self.headers.get("Range", "0")))
+                hub.resumed_at += [start] if start else []
+                cut_at = len(body) // 2 if hub.fault == "cut" else None
+                self.answer(body[start:], 206 if start else 200, headers, cut_at)
 
         return HubHandler
 

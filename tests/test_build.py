@@ -119,6 +119,7 @@ VARIANTS = {
     "a title and blank rows": 'Export of "decisions", 2026\n\n,,,\n'
     + as_csv(ROWS).replace("\r\nd7,", "\r\n\r\n,,,\r\nd7,"),
     "Windows line ends inside texts": as_csv(respelt(ROWS, text=lambda text, _: text.replace("\n", "\r\n"))),
+    "no-break spaces": as_csv(ROWS).replace(" ", "\u00a0"),
     "other headers": as_csv([{f" {name.upper()} ": value for name, value in row.items()} for row in ROWS]),
     "other dates": as_csv(
         respelt(

@@ -2,6 +2,7 @@
 
 import json
 import os
+import resource
 import signal
 import socket
 import subprocess
@@ -20,6 +21,7 @@ from support import (
     verb,
     write_cell,
     write_jsonl,
+    write_labels,
     write_laws,
 )
 
@@ -75,45 +77,20 @@ main()
     assert len(served.downloads) == len(set(served.downloads)) == 3
 
 
-TWO_RANKS = """
-import json, sys
-from lm_eval.api.registry import get_model
-from support import run
-for name in ("hf", "legal-hf"):
-    lm = get_model(name)(sys.argv[1], device="cpu", max_length=1500)
-    if hasattr(lm, "accelerator"):
-        # The harness shares documents out only between GPUs.
-        lm._rank, lm._world_size = lm.accelerator.process_index, lm.accelerator.num_processes
-    generate = lm.generate_until
-    lm.generate_until = lambda requests: [
-        reply + ("" if request.doc_id % 2 else "</think>\\n1. trade\\nart. 5 k.c." if "ctc" not in request.task_name else "</think>supreme")
-        for request, reply in zip(requests, generate(requests))
-    ]
-    results = run("multieurlex_l1_en,mlb_ctc_pl,mlb_ne_pl", lm, sys.argv[2], num_fewshot=1, gen_kwargs="max_gen_toks=4")
-    if results:
-        replies = {task: sorted((one["doc_id"], one["filtered_resps"]) for one in samples) for task, samples in results["samples"].items()}
-        signatures = {task: config["metadata"]["legal_signature"] for task, config in results["configs"].items()}
-        scores = {task: {key: round(value, 12) for key, value in one.items() if isinstance(value, float)} for task, one in results["results"].items()}
-        print("RESULT", json.dumps([lm.world_size, scores, signatures, replies]))
-"""
-
-
 def test_two_ranks_give_the_scores_and_signature_of_one(tiny_llama, data, tmp_path):
     write_cell(data, "ne_pl", [["art. 5 k.c."]] * 3, chars=5000)
-    (tmp_path / "ranks.py").write_text(TWO_RANKS)
     with socket.create_server(("127.0.0.1", 0)) as free:
         port = free.getsockname()[1]
     launcher = ["-m", "accelerate.commands.launch", "--multi_gpu", "--num_processes", "2"]
     launcher += ["--main_process_ip", "127.0.0.1", "--main_process_port", str(port)]
     environment = os.environ | {
-        "PYTHONPATH": str(Path(__file__).parent),
         "ACCELERATE_USE_CPU": "true",
         "GLOO_SOCKET_IFNAME": "lo",
     }
     found = []
     for launch in ([], launcher):
         done = subprocess.run(
-            [sys.executable, *launch, tmp_path / "ranks.py", tiny_llama, data],
+            [sys.executable, *launch, Path(__file__).with_name("ranks.py"), tiny_llama, data],
             env=environment,
             capture_output=True,
             text=True,
@@ -122,7 +99,7 @@ def test_two_ranks_give_the_scores_and_signature_of_one(tiny_llama, data, tmp_pa
         found += [json.loads(line[7:]) for line in done.stdout.splitlines() if line.startswith("RESULT")]
     assert [one[0] for one in found] == [1, 1, 2, 2]
     assert all(one[1:] == found[0][1:] for one in found)
-    assert found[0][1]["mlb_ne_pl"]["f1,none"] > 0 and "fitted" in found[0][2]["mlb_ne_pl"]
+    assert found[0][1]["mlb_ne_pl"]["f1"] > 0 and "fitted" in found[0][2]["mlb_ne_pl"]
 
 
 def test_a_kill_during_preparation(data, tmp_path):
@@ -132,14 +109,17 @@ def test_a_kill_during_preparation(data, tmp_path):
 
 
 def test_a_kill_during_a_download(served, monkeypatch):
-    def interrupted(*_, **__):
+    archive = served.revisions[downloads.ARCHIVE_REPO, downloads.ARCHIVE_REVISION][1][downloads.ARCHIVE_FILE]
+
+    def interrupted(url, file, **_):
+        file.write(archive[:1000])
         raise KeyboardInterrupt
 
     with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
-        patch.setattr("huggingface_hub.file_download._chmod_and_move", interrupted)
+        patch.setattr(downloads, "http_get", interrupted)
         load("multieurlex_en")
     assert len(load("multieurlex_en").eval_docs) == 6
-    assert sum("eurovoc" in name for name in served.downloads) == 2
+    assert served.resumed_at == [1000] and len(served.downloads) == 3
 
 
 @pytest.mark.parametrize(
@@ -159,8 +139,6 @@ def test_a_kill_during_build_leaves_the_old_cell_or_none(target, call, tmp_path)
 
 
 def test_a_kill_during_training(tmp_path, monkeypatch):
-    from support import write_labels
-
     from lm_eval_legal.training import linear
 
     laws = [law(str(n), [str(n % 40)], f"word{n % 40} text") for n in range(80)]
@@ -204,8 +182,6 @@ def test_a_kill_during_generation(tiny_llama, tmp_path, monkeypatch):
 
 
 def test_a_full_disk(data, tmp_path):
-    import resource
-
     def no_room():
         resource.setrlimit(resource.RLIMIT_FSIZE, (500, 500))
 

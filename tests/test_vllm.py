@@ -1,10 +1,16 @@
 """Real vLLM. Skipped where it is not installed."""
 
 import copy
+import socket
+import subprocess
+import sys
+import time
+from pathlib import Path
 
 import pytest
 import torch
 from lm_eval.api.instance import Instance
+from lm_eval.models.openai_completions import LocalChatCompletion, LocalCompletionsAPI
 from support import NAMES, law, prose, replies, run, scores, signature, write_cell, write_labels, write_laws
 from tiny_models import save_tiny
 
@@ -166,3 +172,37 @@ def test_data_parallel_replicas_load_once(weights, ours, data):
         assert len(ray._private.state.actors()) == 2
     finally:
         ray.shutdown()
+
+
+def test_the_api_back_ends_against_vllm_serve(weights, ours, tmp_path):
+    write_cell(tmp_path, "ctc_pl", ["common", "supreme"], chars=9000)
+    with socket.create_server(("127.0.0.1", 0)) as free:
+        port = free.getsockname()[1]
+    options = ["--host", "127.0.0.1", "--port", str(port), "--dtype", "float32", "--max-model-len", "2048"]
+    options += ["--enforce-eager", "--gpu-memory-utilization", "0.2"]
+    server = subprocess.Popen([Path(sys.executable).with_name("vllm"), "serve", weights, *options])
+    try:
+        for _ in range(240):
+            with socket.socket() as probe:
+                if server.poll() is not None or probe.connect_ex(("127.0.0.1", port)) == 0:
+                    break
+            time.sleep(1)
+        url, asked = (
+            f"http://127.0.0.1:{port}/v1",
+            {"apply_chat_template": True, "gen_kwargs": "max_gen_toks=8"},
+        )
+        completions = LocalCompletionsAPI(
+            base_url=f"{url}/completions",
+            model=weights,
+            max_length=2049,
+            tokenizer_backend="huggingface",
+            max_retries=8,
+        )
+        chat = LocalChatCompletion(base_url=f"{url}/chat/completions", model=weights)
+        for api, settings in ((completions, {}), (chat, {"max_chars": 1000})):
+            expected, actual = (run("mlb_ctc_pl", lm, tmp_path, settings, **asked) for lm in (ours, api))
+            assert replies(actual) == replies(expected)
+            assert signature(actual, "mlb_ctc_pl") == signature(expected, "mlb_ctc_pl")
+    finally:
+        server.terminate()
+        server.wait()

@@ -50,10 +50,12 @@ class Export:
                 if unseen and number >= 10_000:
                     break
             yield where, {role: row.get(name, by_key.get(_key(name))) for role, name in self.columns.items()}
+        if unseen and not names:
+            raise LegalError(f"{self.source} has no rows.")
         if unseen:
             role = min(unseen)
             raise LegalError(
-                f"{self.source} has no column {self.columns[role]!r}; it has {', '.join(names) or 'no rows'}. "
+                f"{self.source} has no column {self.columns[role]!r}; it has {', '.join(names)}. "
                 f"Name one with --{role}-column."
             )
 

@@ -56,7 +56,10 @@ def clean_text(text: object, where: str) -> str:
     """The same text, whichever system saved it."""
     if not isinstance(text, str | None):
         raise LegalError(f"{where}: the text must be a string, not {type(text).__name__}.")
-    return unicodedata.normalize("NFC", text or "").replace("\r\n", "\n").replace("\r", "\n").strip()
+    text = unicodedata.normalize("NFC", text or "")
+    for saved, plain in (("\r\n", "\n"), ("\r", "\n"), ("\u00a0", " "), ("\0", "")):
+        text = text.replace(saved, plain)
+    return text.strip()
 
 
 def clean_id(given: object, text: str) -> str:

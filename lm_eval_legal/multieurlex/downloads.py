@@ -4,7 +4,9 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import pooch
-from huggingface_hub import constants, hf_hub_download
+from huggingface_hub import constants, get_hf_file_metadata, hf_hub_url
+from huggingface_hub.file_download import http_get
+from huggingface_hub.utils import build_hf_headers  # type: ignore[attr-defined]
 
 from lm_eval_legal.files import cache_dir, prepare_once
 from lm_eval_legal.messages import LegalError, log
@@ -68,19 +70,29 @@ def _download_label_file(file: LabelFile, path: Path) -> None:
 
 
 def archive() -> Path:
-    try:
-        path = Path(
-            hf_hub_download(ARCHIVE_REPO, ARCHIVE_FILE, repo_type="dataset", revision=ARCHIVE_REVISION)
-        )
-    except Exception as error:  # The client passes on the errors of whichever HTTP library it uses.
-        reason = "HF_HUB_OFFLINE is set" if constants.HF_HUB_OFFLINE else error
-        raise LegalError(f"Cannot download {ARCHIVE_FILE} of {ARCHIVE_REPO}: {reason}. {_WAYS_OUT}") from None
+    """Call it under the cache's lock."""
+    path = cache_dir() / f"multi_eurlex-{ARCHIVE_SHA256[:16]}.tar.gz"
+    if not path.exists():
+        _download_archive(path)
     log.info(f"Checking {path.name}")
     if pooch.file_hash(str(path)) != ARCHIVE_SHA256:
-        path.resolve().unlink()
-        path.unlink(missing_ok=True)
+        path.unlink()
         raise LegalError(
             f"{ARCHIVE_FILE} of {ARCHIVE_REPO} has the wrong checksum (expected sha256 {ARCHIVE_SHA256}). "
             "The download was removed; run the command again."
         )
     return path
+
+
+def _download_archive(path: Path) -> None:
+    """`hf_hub_download` would start its 2.8 GB anew after a kill. This goes on from the bytes that are there."""
+    url = hf_hub_url(ARCHIVE_REPO, ARCHIVE_FILE, repo_type="dataset", revision=ARCHIVE_REVISION)
+    partial = path.with_suffix(".partial")
+    try:
+        size = get_hf_file_metadata(url).size
+        with partial.open("ab") as file:
+            http_get(url, file, resume_size=file.tell(), headers=build_hf_headers(), expected_size=size)
+    except Exception as error:  # The client passes on the errors of whichever HTTP library it uses.
+        reason = "HF_HUB_OFFLINE is set" if constants.HF_HUB_OFFLINE else error
+        raise LegalError(f"Cannot download {ARCHIVE_FILE} of {ARCHIVE_REPO}: {reason}. {_WAYS_OUT}") from None
+    partial.replace(path)

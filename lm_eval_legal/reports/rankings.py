@@ -19,25 +19,21 @@ _OTHER_METRICS = {
 
 
 def title(board: Board) -> str:
-    first = board.entries[0]
-    parts = (
-        []
-        if board.group_size is None
-        else [f"mean {board.metric} of {len(board.columns)} of its {board.group_size} tasks"]
+    mean = (
+        [f"mean {board.metric} of {len(board.columns)} of its {board.group_size} tasks"]
+        if board.group_size
+        else []
     )
-    parts.append(f"{sum(entry.size for entry in board.entries):,} documents")
-    if any(entry.signature.is_subset for entry in board.entries):
-        parts.append("a subset")
-    if first.record["split"] != "test":
-        parts.append(first.record["split"])
-    parts += sorted(
-        {
-            entry.record["origin"]["location"]
-            for entry in board.entries
-            if not entry.record["origin"]["official"]
-        }
-    )
-    return f"{board.name} ({', '.join(parts)})"
+    size = f"{sum(entry.size for entry in board.entries):,} documents"
+    return f"{board.name} ({', '.join([*mean, size, *_departures(board)])})"
+
+
+def _departures(board: Board) -> list[str]:
+    """How its documents differ from the benchmark's test set."""
+    subset = ["a subset"] if any(entry.signature.is_subset for entry in board.entries) else []
+    records = [entry.record for entry in board.entries]
+    places = {record["origin"]["location"] for record in records if not record["origin"]["official"]}
+    return [*subset, *sorted({record["split"] for record in records} - {"test"}), *sorted(places)]
 
 
 def leaderboard(board: Board, all_metrics: bool = False) -> Table:
@@ -113,10 +109,10 @@ def pairs(board: Board) -> Table:
     """Each row minus each column, numbered as on the leaderboard."""
 
     def cell(row: int, column: int) -> str | Value:
-        if (p := board.p_values.get((min(row, column), max(row, column)))) is None:
+        if (p := board.p_values.get((row, column))) is None:
             return ""
         gap = percent(board.standings[row].score - board.standings[column].score, signed=True)
-        verdict = "" if board.differ(*sorted((row, column))) else ", tie"
+        verdict = "" if board.differ(row, column) else ", tie"
         return Value(f"{gap} (p {'< 0.001' if p < 0.001 else f'= {p:.3f}'}{verdict})")
 
     places = range(len(board.standings))
@@ -142,9 +138,8 @@ def heat_maps(boards: Sequence[Board]) -> Iterator[Table]:
     for board in boards:
         spec = board.entries[0].spec
         if board.group_size is None and not spec.made_up:
-            families[
-                "Model × cell" if spec.cell else f"Model × language, {board.name.rpartition('_')[0]}"
-            ].append(board)
+            family = "Model × cell" if spec.cell else f"Model × language, {board.name.rpartition('_')[0]}"
+            families[", ".join([family, *_departures(board)])].append(board)
     for name, columns in families.items():
         scores = [
             {

@@ -24,7 +24,7 @@ REASONING_TAGS = (
 # Put before a reply that never left its reasoning, so that the log alone tells.
 UNFINISHED = REASONING_TAGS[0][0]
 # Far above any answer. What follows is not read, which bounds the time a runaway reply takes.
-MAX_ANSWER_CHARS = 50_000
+MAX_ANSWER_CHARS = 20_000
 
 # Without its special tokens, a gpt-oss reply reads "analysisWe need…assistantfinal1. trade".
 _OPENER = re.compile("|".join([*(re.escape(opener) for opener, _ in REASONING_TAGS), "^analysis(?=[A-Z])"]))
