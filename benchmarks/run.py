@@ -9,7 +9,7 @@ from corpus import enlarge
 
 from lm_eval_legal.multieurlex.wording import LANGUAGES
 
-PARTS = ("generation", "own-work", "memory", "preparation", "report", "build", "tfidf")
+PARTS = ("generation", "own-work", "memory", "preparation", "report", "build", "tfidf", "others")
 
 
 def parse_options() -> argparse.Namespace:
@@ -25,9 +25,7 @@ def parse_options() -> argparse.Namespace:
     parser.add_argument("--language", default="de")
     parser.add_argument("--cell", default="ccp_nl")
     parser.add_argument("--generated", type=int, default=12, help="documents per task in `generation`")
-    parser.add_argument(
-        "--documents", type=int, default=5000, help="documents per task in `own-work`, `memory` and `report`"
-    )
+    parser.add_argument("--documents", type=int, default=5000, help="documents per task in the other parts")
     parser.add_argument(
         "--window", type=int, default=8192, help="tokens in `own-work`; four times that for norms"
     )
@@ -70,7 +68,7 @@ def main() -> None:
             )
         if "preparation" in options.parts:
             overhead.preparation(options, scratch)
-        for part in ("report", "build", "tfidf"):
+        for part in ("report", "build", "tfidf", "others"):
             if part in options.parts:
                 getattr(verbs, part)(options, scratch / part)
 

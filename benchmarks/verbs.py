@@ -1,4 +1,4 @@
-"""`report`, `build` and `train --method tfidf` at full size, on generated input."""
+"""The verbs of `lm-eval-legal`, on generated input."""
 
 import csv
 import json
@@ -42,6 +42,22 @@ def report(options: Namespace, scratch: Path) -> None:
         f"report, {_MODELS} × 23 × {options.documents}, {size:.0f} GB of samples: {seconds:.0f} s, {peak:.2f} GB",
         flush=True,
     )
+
+
+def others(options: Namespace, scratch: Path) -> None:
+    """The verbs that read one model's run, or its data, at two sizes."""
+    for size in (10, options.documents):
+        folder = enlarge(options.data_dir, scratch / str(size), size, LANGUAGES, longest=5000)
+        in_new_process(_logged_run, folder)
+        for arguments in (
+            ("fetch", "multieurlex", "--data-dir", folder),
+            ("inspect", "multieurlex", "--data-dir", folder),
+            ("report", folder / "results", "--html", folder / "page"),
+            ("export", folder / "results", "--out", folder / "out", "--allow-nonstandard"),
+            ("rescore", folder / "results"),
+        ):
+            seconds, peak = in_new_process(run_verb, *arguments)
+            print(f"{arguments[0]}, 23 × {size}: {seconds:.1f} s, {peak:.2f} GB", flush=True)
 
 
 def _logged_run(data_dir: Path) -> float:

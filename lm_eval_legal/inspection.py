@@ -6,10 +6,9 @@ from os.path import commonprefix
 from statistics import fmean, median
 from typing import Any
 
-from tqdm import tqdm
-
 from lm_eval_legal.messages import LegalError
 from lm_eval_legal.mlb.citations import Citation, format_citation
+from lm_eval_legal.progress import progress
 from lm_eval_legal.protocol.model import ModelView
 from lm_eval_legal.protocol.prompts import ChatMode
 from lm_eval_legal.scoring import baselines
@@ -58,11 +57,11 @@ def inspect_task(task: Task, shots: int, tokenizer: Any = None, chat: bool = Fal
         "cut": fmean(length > task.max_chars for length in lengths),
         "metric": task.headline,
     }
-    progress = tqdm(list(zip(texts, golds, strict=True)), desc=task.spec.name, delay=2, leave=False)
+    documents_shown = progress(list(zip(texts, golds, strict=True)), task.spec.name)
     if isinstance(task, ExtractionTask):
-        facts |= _norm_facts(task, progress)
+        facts |= _norm_facts(task, documents_shown)
     else:
-        facts |= _label_facts(task, golds, progress)
+        facts |= _label_facts(task, golds, documents_shown)
     if tokenizer:
         facts["tokens"] = _token_facts(task, texts, shots, tokenizer, chat)
     return facts
@@ -122,7 +121,7 @@ def _token_facts(task: Task, texts: Sequence[str], shots: int, tokenizer: Any, c
     prefix = encode([plan.prompt(texts[0])], not chat)[0]
     lengths: list[int] = []
     text_tokens = 0
-    for start in tqdm(range(0, len(texts), _BATCH), desc="Tokenising", delay=2, leave=False):
+    for start in progress(range(0, len(texts), _BATCH), "Tokenising"):
         batch = texts[start : start + _BATCH]
         prompts = encode([plan.prompt(text) for text in batch], not chat)
         prefix = list(commonprefix([prefix, *prompts]))

@@ -115,3 +115,9 @@ def test_the_command_line_ends_in_one_message():
     assert (
         result.stderr.splitlines()[-1] == "lm-eval-legal: legal_mask cannot be 'x'. Use one of: none, labels."
     )
+
+
+@pytest.mark.parametrize("labels", [["-1", "1"], ["A+", "A-"], ["?", "yes"]])
+def test_labels_that_differ_only_in_a_sign_are_not_merged(labels, tmp_path):
+    with pytest.raises(LegalError, match="Spell the labels in words"):
+        load("mlb_ctc_pl", write_cell(tmp_path, "ctc_pl", labels))

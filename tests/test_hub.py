@@ -96,6 +96,7 @@ CLUTTER = {
     "predictions/pl_ctc.jsonl": jsonl(OTHER),
     "results/llama/pl/ctc.jsonl": jsonl(OTHER),
     "qwen3/pl_ctc_test.jsonl": jsonl(PREDICTIONS),
+    "llama/pl_ctc.jsonl": jsonl([{"id": "test0", "output": "common"}]),
     "prompts/pl_ctc.json": '{"prompt": "..."}',
     "pl/ctc_prompt.txt": "...",
 }
@@ -208,3 +209,8 @@ def test_offline_with_and_without_fetch(hub, monkeypatch):
     for offline in (False, True):
         monkeypatch.setattr(constants, "HF_HUB_OFFLINE", offline)
         assert len(load("mlb_ctc_pl").eval_docs) == 12
+
+
+def test_a_table_without_texts_does_not_hide_the_data_beside_it(hub):
+    hub.publish(REPOSITORY, {"pl/ctc.jsonl": jsonl(TEST), "pl/ctc_ids.jsonl": jsonl([{"id": "test0"}])})
+    assert len(load("mlb_ctc_pl").eval_docs) == 8

@@ -11,7 +11,6 @@ from pathlib import Path
 from typing import Any
 
 from filelock import FileLock
-from tqdm import tqdm
 
 from lm_eval_legal import __version__
 from lm_eval_legal.building.decisions import Decision, Filters
@@ -24,6 +23,7 @@ from lm_eval_legal.messages import LegalError
 from lm_eval_legal.mlb.cells import MANIFEST, MAX_CLASSES, common_spellings
 from lm_eval_legal.mlb.norms import split_norms
 from lm_eval_legal.mlb.registries import EXTRACTION_TASK, Cell
+from lm_eval_legal.progress import progress
 from lm_eval_legal.tasks import catalog
 from lm_eval_legal.text import digest
 
@@ -117,9 +117,7 @@ class Build:
 
     def _candidates(self) -> Iterator[Candidate]:
         labels = set()
-        for number, (where, row) in enumerate(
-            tqdm(self.export.rows(), desc="Reading", unit=" rows", delay=2)
-        ):
+        for number, (where, row) in enumerate(progress(self.export.rows(), "Reading")):
             decision = self.filters.apply(row, self.cell, where)
             if isinstance(decision, str):
                 self._dropped[decision] += 1
@@ -137,9 +135,7 @@ class Build:
     def _chosen_rows(self, choice: Choice) -> dict[int, dict[str, Any]]:
         wanted = {one.row: one for one in (*choice.test, *choice.pool)}
         found: dict[int, Decision] = {}
-        for number, (where, row) in enumerate(
-            tqdm(self.export.rows(), desc="Copying", unit=" rows", delay=2)
-        ):
+        for number, (where, row) in enumerate(progress(self.export.rows(), "Copying")):
             if number in wanted:
                 decision = self.filters.apply(row, self.cell, where)
                 if not isinstance(decision, str) and decision.candidate(number, self.cell) == wanted[number]:

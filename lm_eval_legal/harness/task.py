@@ -15,6 +15,7 @@ from lm_eval_legal.harness.backend import training_note
 from lm_eval_legal.harness.planning import Order, plan_all
 from lm_eval_legal.harness.run import current_run
 from lm_eval_legal.messages import LegalError, log
+from lm_eval_legal.progress import progress
 from lm_eval_legal.protocol.model import Constraint
 from lm_eval_legal.protocol.prompts import ChatMode, plain_text
 from lm_eval_legal.protocol.settings import Settings
@@ -141,7 +142,8 @@ class LegalTask(ConfigurableTask):
                 "Raise --limit or use fewer processes."
             )
         self._instances = [
-            self._request(self._plan, index) for index in range(rank, len(self._plan.documents), world_size)
+            self._request(self._plan, index)
+            for index in progress(range(rank, len(self._plan.documents), world_size), self.task_name)
         ]
 
     def _order(self, limit: int | None, samples: list[int] | None) -> Order:

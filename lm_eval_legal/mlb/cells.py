@@ -1,5 +1,6 @@
 """A cell's test documents, example pool and label set."""
 
+import re
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, replace
@@ -17,6 +18,8 @@ MAX_CLASSES = 1000
 # Written by `build`, and the mark of a built cell.
 MANIFEST = "manifest.json"
 _HELD_OUT = 5
+# Marks that carry meaning, as in -1 and 1, or A+ and A-.
+_SIGNS = re.compile(r"[+<>=]|^-|-$")
 
 
 @dataclass(frozen=True)
@@ -62,12 +65,18 @@ def load_cell(cell: Cell, data_dir: Path | None, source: hub.Source | None) -> C
 
 
 def common_spellings(counts: Mapping[str, int]) -> dict[str, str]:
-    """Labels that a reply could not tell apart are one label, in its most frequent spelling."""
+    """Labels that differ only in case, accents or spacing are one label, in its most frequent spelling."""
     chosen = {
-        fold(label) or label: label
+        fold(label): label
         for label in sorted(counts, key=lambda label: (counts[label], not label.isupper(), label))
     }
-    return {label: chosen[fold(label) or label] for label in counts}
+    for label in counts:
+        if not fold(label) or _SIGNS.findall(label) != _SIGNS.findall(chosen[fold(label)]):
+            raise LegalError(
+                f"Replies are read without punctuation, so the label {label!r} could not be told from "
+                f"{chosen[fold(label)] if fold(label) else ''!r}. Spell the labels in words."
+            )
+    return {label: chosen[fold(label)] for label in counts}
 
 
 def _from_folder(cell: Cell, data_dir: Path) -> tuple[list[Document], list[Document]]:

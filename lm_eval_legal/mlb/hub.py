@@ -86,14 +86,20 @@ def _first_found(
 
 def _read(cell: Cell, source: Source, repository: Repository, candidates: list[list[str]]) -> Parts:
     """The same rows in two formats are one table. Two different tables are for the user to choose from."""
-    found = {}
+    found, unusable = {}, []
     for shards in candidates:
         table = [row for file in shards for row in repository.rows(file)]
         columns = list(dict.fromkeys(column for _, row in table for column in row))
         if table and (source.file or not layout.holds_model_output(columns)):
-            chosen = _columns(cell, source, table, columns, shards[0])
+            try:
+                chosen = _columns(cell, source, table, columns, shards[0])
+            except LegalError as error:
+                unusable.append(error)
+                continue
             test, pool = (to_documents(part, cell, chosen, strict=False) for part in _by_split_column(table))
             found[f"{shards[0]} (columns {', '.join(columns)})"] = test, pool
+    if unusable and not found:
+        raise unusable[0]
     if len({frozenset((row.digest, row.gold) for row in test) for test, _ in found.values()}) > 1:
         raise LegalError(
             f"Several files of {repository.name} could hold mlb_{cell}: {'; '.join(found)}. {_way_out(cell)}"

@@ -31,7 +31,9 @@ _SPLITS = {
 # In order of preference. Data uploaded without a split is called `train`.
 TEST_SPLITS = ("test", "unnamed", "dev", "train")
 POOL_SPLITS = ("pool", "dev", "train")
-_MODEL_OUTPUT_COLUMNS = re.compile(r"^(pred|model\b|response|raw response|completion|generation|correct\b)")
+_MODEL_OUTPUT_COLUMNS = re.compile(
+    r"^(pred|model\b|(raw )?(response|output|reply)|completion|generation|correct\b)"
+)
 _LABEL_COLUMNS = {
     "ctc": ("court_type", "case_type", "justice_kind", "procedure_type"),
     "jfc": ("decision_type", "judgment_form", "judgement_form", "judgment_type"),

@@ -19,6 +19,7 @@ from lm_eval_legal.models.caching import key_by_model
 from lm_eval_legal.models.hf_rows import ConstrainedRow, Row
 from lm_eval_legal.models.shared_prefix import can_share_prefix
 from lm_eval_legal.models.tokenising import PromptTokenizer
+from lm_eval_legal.progress import progress
 
 # Generation settings that greedy decoding ignores, or that the shared path applies itself.
 _UNDERSTOOD = {
@@ -75,7 +76,7 @@ class LegalHFLM(HFLM):
         )
         rows = [
             self._row(request, np.array(tokenise(request.args[0]), np.int32))
-            for request in tqdm(requests, desc="Tokenising", delay=2, leave=False, disable=self.rank != 0)
+            for request in progress(requests, "Tokenising")
         ]
         rows.sort(key=lambda row: -len(row.prompt))
         # 1 is the command line's default, not a wish; max_batch_size=1 asks for one row at a time.

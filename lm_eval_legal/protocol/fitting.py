@@ -7,6 +7,7 @@ from functools import cache
 
 from lm_eval_legal.documents import Document
 from lm_eval_legal.messages import LegalError
+from lm_eval_legal.progress import progress
 
 USEFUL_CHARS = 500
 _USEFUL_EXAMPLE_CHARS = 200
@@ -54,14 +55,17 @@ class Fitter:
         free = self._space(standard.example_chars, standard.reply_tokens)
         longest = max(
             self._at_most(index, chars, free - MOST_REASONING_TOKENS)
-            for index, chars in enumerate(standard.document_chars)
+            for index, chars in enumerate(progress(standard.document_chars, "Measuring prompts"))
         )
         least = min(_LEAST_REASONING_TOKENS, self.window.tokens // 4)
         return max(least, min(MOST_REASONING_TOKENS, free - longest))
 
     def fit(self, standard: Budgets) -> Budgets:
         """Only a document that doesn't fit is shortened, so one dense table costs the others nothing."""
-        if all(self._fits(index, chars, standard) for index, chars in enumerate(standard.document_chars)):
+        if all(
+            self._fits(index, chars, standard)
+            for index, chars in enumerate(progress(standard.document_chars, "Measuring prompts"))
+        ):
             return standard
         least = min(standard.example_chars, _USEFUL_EXAMPLE_CHARS)
         half = self._space(0, standard.reply_tokens) / 2
@@ -78,7 +82,7 @@ class Fitter:
     def _shorten_documents(self, standard: Budgets, example_chars: int) -> Budgets:
         budgets = Budgets(example_chars, list(standard.document_chars), standard.reply_tokens)
         space = self._space(example_chars, standard.reply_tokens)
-        for index, document in enumerate(self.documents):
+        for index, document in enumerate(progress(self.documents, "Fitting prompts")):
             chars = budgets.document_chars[index]
             if self._fits(index, chars, budgets):
                 continue

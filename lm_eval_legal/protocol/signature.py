@@ -1,6 +1,6 @@
 """The short string that says which scores can be compared."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 
 from lm_eval_legal.documents import BUILT, Document, Origin
@@ -47,16 +47,23 @@ def _fields(part: str) -> dict[str, str]:
     return dict(word.split("=", 1) for word in part.split(",") if "=" in word)
 
 
+def rows_hash(documents: Sequence[Document], labels: Iterable[str]) -> str:
+    return digest([sorted((one.id, one.digest, one.gold) for one in documents), sorted(labels)])[:12]
+
+
 def data_part(
     version: int, scored: Sequence[Document], total: int, labels: Sequence[str], origin: Origin
 ) -> str:
-    rows = digest(
-        [sorted((document.id, document.digest, document.gold) for document in scored), sorted(labels)]
-    )
     size = f"n={len(scored)}" if len(scored) == total else f"n={len(scored)}/{total}"
     revision = [f"rev={origin.revision[:7]}"] if origin.revision else []
     return ",".join(
-        [f"v{version}", f"rows={rows[:12]}", size, *revision, *([BUILT] if origin.location == BUILT else [])]
+        [
+            f"v{version}",
+            f"rows={rows_hash(scored, labels)}",
+            size,
+            *revision,
+            *([BUILT] if origin.location == BUILT else []),
+        ]
     )
 
 

@@ -124,6 +124,7 @@ def _fertility(boards: Sequence[Board]) -> tuple[Table, list[Chart]]:
                         [
                             board.name,
                             standing.system.model,
+                            standing.protocol,
                             Value(f"{fertility:.2f}"),
                             percent(standing.score),
                         ]
@@ -138,4 +139,6 @@ def _fertility(boards: Sequence[Board]) -> tuple[Table, list[Chart]]:
         note += f" Pearson r = {r:.2f}, p = {p:.2f}, n = {len(points)}; the paper found r = -0.27, p = 0.14, n = 71."
     name = "Fertility against accuracy"
     charts = [Chart(name, "tokens per word", "acc", series)] if len(points) > 1 else []
-    return Table(name, ["Cell", "Model", "Fertility", "acc"], rows if charts else [], note), charts
+    return Table(
+        name, ["Cell", "Model", "Protocol", "Fertility", "acc"], rows if charts else [], note
+    ), charts

@@ -7,9 +7,9 @@ from functools import cached_property
 from statistics import fmean
 
 import numpy as np
-from tqdm import tqdm
 
 from lm_eval_legal.mlb.registries import Cell
+from lm_eval_legal.progress import progress
 from lm_eval_legal.protocol.settings import Settings
 from lm_eval_legal.reports import statistics
 from lm_eval_legal.reports.bands import LabelCounts
@@ -143,7 +143,7 @@ def make_boards(entries: Iterable[Entry], counts: Mapping[str, LabelCounts]) -> 
     for entry in sorted(entries, key=lambda entry: entry.recency):
         repeats[(entry.task, entry.signature.data), entry.file.model, entry.signature.protocol].append(entry)
     by_column: dict[Column, list[Standing]] = defaultdict(list)
-    for (column, _, _), runs in tqdm(repeats.items(), desc="Reading samples", delay=2, leave=False):
+    for (column, _, _), runs in progress(repeats.items(), "Reading samples"):
         samples = read_samples(
             runs[-1], None if runs[-1].spec.made_up else counts.get(runs[-1].spec.level or "")
         )
@@ -151,10 +151,7 @@ def make_boards(entries: Iterable[Entry], counts: Mapping[str, LabelCounts]) -> 
             Standing(System.of(runs[-1]), runs[-1:], [samples] if samples else None, len(runs))
         )
     tasks = [Board(column[0], [column], standings) for column, standings in sorted(by_column.items())]
-    return [
-        board.rank()
-        for board in tqdm([*_group_boards(by_column), *tasks], desc="Testing", delay=2, leave=False)
-    ]
+    return [board.rank() for board in progress([*_group_boards(by_column), *tasks], "Testing")]
 
 
 def _group_boards(by_column: Mapping[Column, list[Standing]]) -> list[Board]:

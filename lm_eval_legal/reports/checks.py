@@ -2,10 +2,10 @@
 
 from math import isclose
 
-from lm_eval_legal.documents import Document, Origin
+from lm_eval_legal.documents import Document
 from lm_eval_legal.messages import LegalError
 from lm_eval_legal.protocol.settings import Settings
-from lm_eval_legal.protocol.signature import data_part
+from lm_eval_legal.protocol.signature import rows_hash
 from lm_eval_legal.reports.rescoring import aggregate, rescored_samples
 from lm_eval_legal.reports.runs import Entry
 
@@ -65,7 +65,6 @@ def sample_problems(entry: Entry) -> list[str]:
         Document(doc["id"], "", tuple(doc["gold"]), 0, doc["digest"])
         for doc in (one["doc"] for one in samples)
     ]
-    rows = data_part(0, logged, len(logged), list(entry.record["labels"]), Origin(False, "")).split(",")[1]
-    if rows not in entry.signature.data:
+    if rows_hash(logged, entry.record["labels"]) != entry.signature.data_fields["rows"]:
         problems.append("the documents and gold in its samples are not those of its signature")
     return problems

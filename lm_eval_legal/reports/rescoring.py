@@ -9,11 +9,10 @@ from pathlib import Path
 from statistics import fmean, stdev
 from typing import Any
 
-from tqdm import tqdm
-
 from lm_eval_legal import __version__
 from lm_eval_legal.files import Row, read_jsonl, replacing
 from lm_eval_legal.messages import LegalError
+from lm_eval_legal.progress import progress
 from lm_eval_legal.protocol.settings import PREFIX
 from lm_eval_legal.reports.runs import Entry, ResultFile
 from lm_eval_legal.scoring.metrics import macro_f1
@@ -32,7 +31,7 @@ def rescored_samples(entry: Entry) -> Iterator[Row]:
         )
     scorer = make_scorer(entry.spec, entry.record["labels"], entry.record["instruction"])
     ids = []
-    for where, sample in tqdm(read_jsonl(path), total=entry.size, desc=entry.task, delay=2, leave=False):
+    for where, sample in progress(read_jsonl(path), entry.task, entry.size):
         try:
             scores = score_doc(scorer, sample["doc"], sample["filtered_resps"][0])
         except (KeyError, IndexError, TypeError) as error:

@@ -11,6 +11,7 @@ from lm_eval_legal.mlb import registries
 from lm_eval_legal.mlb.cells import CellData, load_cell
 from lm_eval_legal.mlb.citations import find_citations, format_citation
 from lm_eval_legal.mlb.registries import Cell
+from lm_eval_legal.progress import progress
 from lm_eval_legal.protocol.label_words import LabelWords
 from lm_eval_legal.protocol.prompts import Example, Template
 from lm_eval_legal.protocol.settings import Settings
@@ -114,7 +115,10 @@ class ExtractionTask(_DecisionTask):
 
     def baseline(self, documents: Sequence[Document]) -> float:
         scorer = ExtractionScorer(self.cell.country)
-        return fmean(copy_every_citation(scorer, document.text, document.gold) for document in documents)
+        return fmean(
+            copy_every_citation(scorer, document.text, document.gold)
+            for document in progress(documents, "Baseline")
+        )
 
     def _excerpt(self, document: Document, chars: int) -> tuple[str, Sequence[str]]:
         """The part of a decision that holds most of its gold, and that gold. More would teach guessing."""

@@ -10,9 +10,9 @@ from joblib import Parallel, delayed
 from safetensors.numpy import load_file, save_file
 from sklearn.feature_extraction.text import TfidfVectorizer
 from sklearn.linear_model import LogisticRegression
-from tqdm import tqdm
 
 from lm_eval_legal.files import read_json
+from lm_eval_legal.progress import progress
 from lm_eval_legal.training.data import Data
 
 RANKS = 50
@@ -65,7 +65,7 @@ def best_first(scores: np.ndarray) -> np.ndarray:
 
 def _train_tfidf(data: Data, out: Path, checkpoints: Path) -> None:
     vectoriser = _vectoriser(max_features=_FEATURES)
-    features = vectoriser.fit_transform(law.text for law in tqdm(data.train, desc="Counting words", delay=2))
+    features = vectoriser.fit_transform(law.text for law in progress(data.train, "Counting words"))
     features.sort_indices()
     positives: list[list[int]] = [[] for _ in data.labels]
     for row, law in enumerate(data.train):
@@ -84,9 +84,7 @@ def _train_tfidf(data: Data, out: Path, checkpoints: Path) -> None:
     fitted = Parallel(
         -1 if features.nnz > _WORTH_PROCESSES else 1, return_as="generator", max_nbytes=0, mmap_mode="c"
     )(fits)
-    for start, part in zip(
-        missing, tqdm(fitted, total=len(missing), desc="Fitting labels", delay=2), strict=True
-    ):
+    for start, part in zip(missing, progress(fitted, "Fitting labels", len(missing)), strict=True):
         np.save(checkpoints / "partial.npy", part)
         (checkpoints / "partial.npy").replace(parts[start])
     table = np.concatenate([np.load(path, mmap_mode="r") for path in parts.values()], axis=1)

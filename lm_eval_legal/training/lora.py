@@ -8,11 +8,11 @@ from typing import Any, NamedTuple
 import torch
 from accelerate.utils import gather_object
 from peft import LoraConfig, get_peft_model
-from tqdm import tqdm
 from transformers import AutoModelForCausalLM, AutoTokenizer, DataCollatorForSeq2Seq, Trainer, set_seed
 
 from lm_eval_legal.documents import Document
 from lm_eval_legal.messages import LegalError
+from lm_eval_legal.progress import progress
 from lm_eval_legal.protocol.fitting import DoesNotFitError, Window
 from lm_eval_legal.protocol.model import ModelView
 from lm_eval_legal.protocol.prompts import ChatMode, plain_text
@@ -132,9 +132,7 @@ def train(data: Data, out: Path, checkpoints: Path) -> float:
         def evaluate(self, *_: Any, **__: Any) -> dict[str, float]:
             model.eval()
             share = dev[self.args.process_index :: self.args.world_size]
-            scores = gather_object(
-                [tuning.mrp(example) for example in tqdm(share, desc="dev", delay=2, leave=False)]
-            )
+            scores = gather_object([tuning.mrp(example) for example in progress(share, "dev")])
             metrics = {"eval_mrp": fmean(scores)}
             self.log(metrics)
             self.callback_handler.on_evaluate(self.args, self.state, self.control, metrics)
