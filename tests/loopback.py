@@ -83,7 +83,7 @@ class Hub:
                 if self.command == "GET":
                     hub.downloads.append(name)
                 headers["ETag"] = f'"{hashlib.sha1(body).hexdigest()}"'
-                start = int(re.sub(r"\D", "", self.headers.get("Range", "0")))
+                start = int(self.headers.get("Range", "bytes=0-").removeprefix("bytes=").partition("-")[0])
                 hub.resumed_at += [start] if start else []
                 cut_at = len(body) // 2 if hub.fault == "cut" else None
                 self.answer(body[start:], 206 if start else 200, headers, cut_at)
