@@ -82,6 +82,12 @@ def read_jsonl(path: Path) -> Iterator[tuple[str, Row]]:
         yield from json_lines(stream, path)
 
 
+def read_users_jsonl(path: Path) -> Iterator[tuple[str, Row]]:
+    """For a file that a user made: the case of a field's name, and spaces around it, don't matter."""
+    for where, row in read_jsonl(path):
+        yield where, {key.strip().lower(): value for key, value in row.items()}
+
+
 @contextmanager
 def writing_to_cache() -> Iterator[None]:
     try:

@@ -2,12 +2,12 @@
 
 import re
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
 from pathlib import Path
 
 from lm_eval_legal.documents import BUILT, Document, Origin, by_hash
-from lm_eval_legal.files import Row, read_jsonl
+from lm_eval_legal.files import read_users_jsonl
 from lm_eval_legal.messages import LegalError
 from lm_eval_legal.mlb import hub
 from lm_eval_legal.mlb.registries import EXTRACTION_TASK, Cell
@@ -81,11 +81,7 @@ def common_spellings(counts: Mapping[str, int]) -> dict[str, str]:
 
 def _from_folder(cell: Cell, data_dir: Path) -> tuple[list[Document], list[Document]]:
     def read(path: Path) -> list[Document]:
-        rows: Iterator[tuple[str, Row]] = (
-            (where, {key.strip().lower(): value for key, value in row.items()})
-            for where, row in read_jsonl(path)
-        )
-        return to_documents(rows, cell, Columns(), strict=True)
+        return to_documents(read_users_jsonl(path), cell, Columns(), strict=True)
 
     folder = data_dir / "mlb" / str(cell)
     pool_file = folder / "pool.jsonl"

@@ -3,7 +3,7 @@
 import time
 from pathlib import Path
 
-from lm_eval_legal.files import read_jsonl, require_file
+from lm_eval_legal.files import read_users_jsonl, require_file
 from lm_eval_legal.messages import LegalError, log
 from lm_eval_legal.protocol.signature import Signature, data_part
 from lm_eval_legal.reports import rescoring
@@ -58,8 +58,7 @@ def _read_replies(path: Path, task: Task) -> dict[str, str]:
     known = {document.id for document in task.documents}
     replies: dict[str, str] = {}
     strangers = []
-    for where, row in read_jsonl(require_file(path, "Check the path.")):
-        row = {key.strip().lower(): value for key, value in row.items()}
+    for where, row in read_users_jsonl(require_file(path, "Check the path.")):
         if "id" not in row or not isinstance(row.get("reply", 0), str | None):
             raise LegalError(f"{where} needs an `id` and a `reply` that is a string.")
         name = squeeze(str(row["id"]))
