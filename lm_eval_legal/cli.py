@@ -89,9 +89,9 @@ def report(
     data_dir: Annotated[Path | None, typer.Option(help="Where that split is. Implies --label-bands.")] = None,
 ) -> None:
     """Rank the models in result files, with intervals, paired tests and baselines."""
-    from lm_eval_legal.files import replacing
     from lm_eval_legal.reports import formats, page
     from lm_eval_legal.reports.report import Report
+    from lm_eval_legal.writing import replacing
 
     label_bands |= bool(data_dir)
     made = Report.of(paths, label_bands, _data_dir(None, data_dir) if label_bands else None)

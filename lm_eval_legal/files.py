@@ -1,21 +1,15 @@
-"""Reading data files with errors that name the line, and writing to the cache safely."""
+"""Reading data files, with errors that name the line."""
 
 import io
 import json
-import os
-import shutil
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
+from collections.abc import Iterator
 from pathlib import Path
 from typing import IO, Any
 
 import yaml
-from filelock import FileLock
-from huggingface_hub import constants
 
 from lm_eval_legal.messages import LegalError
 
-CACHE_VARIABLE = "LM_EVAL_LEGAL_CACHE"
 MAX_LINE_BYTES = 256 * 2**20
 
 Row = dict[str, Any]
@@ -28,10 +22,6 @@ class _UntaggedLoader(yaml.CSafeLoader):
 _UntaggedLoader.add_constructor("!function", lambda loader, node: node.value)
 
 
-def cache_dir() -> Path:
-    return Path(os.environ.get(CACHE_VARIABLE) or Path(constants.HF_HOME, "lm_eval_legal")).expanduser()
-
-
 def require_file(
     path: Path, way_out: str = "Add it, or leave legal_data_dir unset to download the data."
 ) -> Path:
@@ -40,12 +30,23 @@ def require_file(
     return path
 
 
-def read_json(path: Path) -> Any:
-    content = require_file(path).read_bytes()
+def opened(path: Path) -> IO[bytes]:
     try:
-        return json.loads(content)
-    except ValueError as error:
-        raise LegalError(f"{path} is not valid JSON ({error}). Replace the file.") from None
+        return require_file(path).open("rb")
+    except OSError as error:
+        raise cannot_read(path, error) from None
+
+
+def cannot_read(path: Path, error: OSError) -> LegalError:
+    return LegalError(f"Cannot read {error.filename or path}: {error.strerror}. Check who may read it.")
+
+
+def read_json(path: Path) -> Any:
+    with opened(path) as stream:
+        try:
+            return json.load(stream)
+        except (ValueError, RecursionError) as error:
+            raise LegalError(f"{path} is not valid JSON ({error}). Replace the file.") from None
 
 
 def read_yaml(path: Path) -> Any:
@@ -68,6 +69,8 @@ def json_lines(stream: IO[bytes] | io.BufferedIOBase, name: object) -> Iterator[
             raise LegalError(f"{where} is not UTF-8. Save the file as UTF-8.") from None
         except (ValueError, RecursionError) as error:
             reason = getattr(error, "msg", error)
+            if b"}\r{" in line:
+                reason = "its lines end in a bare carriage return; save them with LF or CRLF"
             raise LegalError(
                 f"{where} is not valid JSON ({reason}). Write one whole object per line, in UTF-8, "
                 "with no array, comment or code fence around them."
@@ -78,7 +81,7 @@ def json_lines(stream: IO[bytes] | io.BufferedIOBase, name: object) -> Iterator[
 
 
 def read_jsonl(path: Path) -> Iterator[tuple[str, Row]]:
-    with require_file(path).open("rb") as stream:
+    with opened(path) as stream:
         yield from json_lines(stream, path)
 
 
@@ -86,56 +89,3 @@ def read_users_jsonl(path: Path) -> Iterator[tuple[str, Row]]:
     """For a file that a user made: the case of a field's name, and spaces around it, don't matter."""
     for where, row in read_jsonl(path):
         yield where, {key.strip().lower(): value for key, value in row.items()}
-
-
-@contextmanager
-def writing_to_cache() -> Iterator[None]:
-    try:
-        yield
-    except OSError as error:
-        raise LegalError(
-            f"Cannot write to the cache in {cache_dir()}: {error}. "
-            f"Free some space, or set {CACHE_VARIABLE} to a writable folder."
-        ) from None
-
-
-@contextmanager
-def replacing(path: Path) -> Iterator[IO[str]]:
-    """A text file that appears under its name only once it is whole."""
-    draft = path.with_name(f".{path.name}.{os.getpid()}.partial")
-    try:
-        path.parent.mkdir(parents=True, exist_ok=True)
-        with draft.open("w", encoding="utf-8", errors="backslashreplace", newline="") as output:
-            yield output
-        draft.replace(path)
-    except OSError as error:
-        raise LegalError(
-            f"Cannot write {path}: {error.strerror}. Free some space or choose another place."
-        ) from None
-    finally:
-        with suppress(OSError):
-            draft.unlink()
-
-
-@contextmanager
-def staged(target: Path) -> Iterator[Path]:
-    """A scratch folder that becomes `target` only if the block ends well. Hold a lock around it."""
-    scratch = target.with_name(f".{target.name}.partial")
-    shutil.rmtree(scratch, ignore_errors=True)
-    scratch.mkdir(parents=True)
-    try:
-        yield scratch
-        scratch.rename(target)
-    finally:
-        shutil.rmtree(scratch, ignore_errors=True)
-
-
-def prepare_once(target: Path, prepare: Callable[[], object]) -> Path:
-    """Has one of any number of processes make `target`. A ready cache needs no write access."""
-    if not target.exists():
-        with writing_to_cache():
-            target.parent.mkdir(parents=True, exist_ok=True)
-            with FileLock(target.parent / ".lock"):
-                if not target.exists():
-                    prepare()
-    return target

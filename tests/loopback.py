@@ -38,11 +38,14 @@ class Handler(BaseHTTPRequestHandler):
 
 
 class Hub:
-    """`fault` may be "error" (status 500) or "cut" (half of each file)."""
+    """`fault` may be "error" (status 500), "cut" (half of each file) or "silent" (no answer in time).
+
+    A download of the file `stalls` sends half of it and waits for `released`.
+    """
 
     def __init__(self):
         self.revisions, self.plain, self.downloads, self.fault = {}, {}, [], None
-        self.resumed_at = []
+        self.resumed_at, self.unanswered, self.stalls, self.released = [], 0, None, threading.Event()
 
     def publish(self, repo, files, revision="main"):
         files = {name: body if isinstance(body, bytes) else body.encode() for name, body in files.items()}
@@ -61,6 +64,9 @@ class Hub:
                 found = (info or file) and hub.revisions.get(((info or file)[1], (info or file)[2] or "main"))
                 if hub.fault == "error":
                     self.answer(b"", 500)
+                elif hub.fault == "silent":
+                    hub.unanswered += 1
+                    hub.released.wait(2)
                 elif path in hub.plain:
                     self.send_file(path, hub.plain[path], {})
                 elif info and found and "/tree/" in path and not info[3]:
@@ -85,8 +91,11 @@ class Hub:
                 headers["ETag"] = f'"{hashlib.sha1(body).hexdigest()}"'
                 start = int(self.headers.get("Range", "bytes=0-").removeprefix("bytes=").partition("-")[0])
                 hub.resumed_at += [start] if start else []
-                cut_at = len(body) // 2 if hub.fault == "cut" else None
+                stalled = name == hub.stalls and self.command == "GET"
+                cut_at = (len(body) - start) // 2 if hub.fault == "cut" or stalled else None
                 self.answer(body[start:], 206 if start else 200, headers, cut_at)
+                if stalled:
+                    hub.released.wait(60)
 
         return HubHandler
 

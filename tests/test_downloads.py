@@ -1,14 +1,19 @@
 """The MultiEURLEX download path, against a loopback server."""
 
+import errno
+import os
+
 import pytest
 from huggingface_hub import constants
 from loopback import archive_of, publish_archive, publish_label_file, splits_of
-from support import REAL_DATA, Scripted, load, needs_real_data, run, signature
+from support import NAMES, REAL_DATA, Scripted, load, needs_real_data, run, signature
 from typer.testing import CliRunner
 
 from lm_eval_legal.cli import app
 from lm_eval_legal.messages import LegalError
 from lm_eval_legal.multieurlex import downloads
+from lm_eval_legal.multieurlex.corpus import Corpus
+from lm_eval_legal.multieurlex.preparing import prepared_file
 
 
 @needs_real_data
@@ -71,6 +76,61 @@ def test_a_damaged_cache_is_made_again(served, tmp_path):
         content = path.read_bytes()
         path.write_bytes(content[:100] + b"\0\1\2\3" + content[104:])
     assert list(load("multieurlex_en").eval_docs) == expected
+
+
+def test_damage_anywhere_in_a_prepared_file_is_noticed(data):
+    corpus = Corpus("en", "level_1", NAMES, data)
+    expected, file = corpus.documents("test", 4000), prepared_file("test", "en", data)
+    content = file.read_bytes()
+    # Near its end is the footer, where a changed bit can drop rows and still parse.
+    for place in range(len(content) - 900, len(content), 15):
+        file.write_bytes(content[:place] + bytes([content[place] ^ 4]) + content[place + 1 :])
+        assert corpus.documents("test", 4000) == expected and file.read_bytes() == content
+
+
+def test_a_damaged_archive_is_downloaded_again(served, tmp_path):
+    expected = list(load("multieurlex_en").eval_docs)
+    for pattern in ("*.tar.gz", "test/en.parquet"):
+        next((tmp_path / "cache").rglob(pattern)).write_bytes(b"damaged")
+    assert list(load("multieurlex_en").eval_docs) == expected
+
+
+def test_damage_that_cannot_be_mended_offline_spares_the_other_languages(served, tmp_path, monkeypatch):
+    load("multieurlex_en")
+    next((tmp_path / "cache").glob("*.tar.gz")).unlink()
+    next((tmp_path / "cache").rglob("test/en.parquet")).write_bytes(b"damaged")
+    monkeypatch.setattr(constants, "HF_HUB_OFFLINE", True)
+    with pytest.raises(LegalError, match="HF_HUB_OFFLINE is set"):
+        load("multieurlex_en")
+    assert len(load("multieurlex_fr").eval_docs) == 6
+
+
+def test_a_cache_without_checksums_serves_offline(served, tmp_path, monkeypatch):
+    expected = list(load("multieurlex_en").eval_docs)
+    for pattern in ("*.tar.gz", "*.sha256"):
+        for path in (tmp_path / "cache").rglob(pattern):
+            path.unlink()
+    monkeypatch.setattr(constants, "HF_HUB_OFFLINE", True)
+    assert list(load("multieurlex_en").eval_docs) == expected
+
+
+def test_other_users_may_read_all_that_was_fetched(served, tmp_path):
+    usual = os.umask(0o022)
+    try:
+        load("multieurlex_en")
+    finally:
+        os.umask(usual)
+    modes = {path.name: path.stat().st_mode & 0o044 for path in (tmp_path / "cache").rglob("*")}
+    assert len(modes) > 50 and [name for name, mode in modes.items() if mode != 0o044] == []
+
+
+def test_a_full_disk_is_not_blamed_on_the_network(served, monkeypatch):
+    def no_room(*_, **__):
+        raise OSError(errno.ENOSPC, "No space left on device")
+
+    monkeypatch.setattr(downloads, "http_get", no_room)
+    with pytest.raises(LegalError, match=r"Cannot write to the cache.*No space left.*Free some space"):
+        load("multieurlex_en")
 
 
 def replace_by_archive(data, archive):

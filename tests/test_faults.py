@@ -2,14 +2,17 @@
 
 import json
 import os
+import random
 import resource
 import signal
 import socket
 import subprocess
 import sys
+import time
 from pathlib import Path
 
 import pytest
+from loopback import publish_archive
 from support import (
     Scripted,
     command,
@@ -53,28 +56,32 @@ def killed(target, call, *arguments, program="lm_eval_legal.cli:main"):
     assert result.returncode == -signal.SIGKILL, result.stderr.decode()
 
 
-def test_eight_processes_download_and_prepare_once(served, tmp_path):
-    pins = {
-        name: getattr(downloads, name)
-        for name in ("LABELS_URL", "ARCHIVE_SHA256", "CONCEPTS", "TOP_LEVEL_NAMES")
-    }
+def fetching(hub, tmp_path, count=1):
+    """Processes that fetch a task from the loopback server, under the checksums of its files."""
+    names = ("LABELS_URL", "ARCHIVE_SHA256", "CONCEPTS", "TOP_LEVEL_NAMES")
     script = f"""
-from lm_eval_legal.multieurlex import corpus, downloads
+from lm_eval_legal.multieurlex import downloads, preparing
 from lm_eval_legal.multieurlex.downloads import LabelFile
 from lm_eval_legal.cli import main
-vars(downloads).update({pins!r})
-split = corpus.split_archive
-corpus.split_archive = lambda *arguments: print("preparing") or split(*arguments)
+vars(downloads).update({ {name: getattr(downloads, name) for name in names}!r})
+downloads.constants.DOWNLOAD_CHUNK_SIZE = 2**14
+split = preparing.split_archive
+preparing.split_archive = lambda *arguments: print("preparing") or split(*arguments)
 main()
 """
-    environment = os.environ | {"HF_ENDPOINT": served.url, "HF_HOME": str(tmp_path / "hf")}
+    environment = os.environ | {"HF_ENDPOINT": hub.url, "HF_HOME": str(tmp_path / "hf")}
     arguments = [sys.executable, "-c", script, "fetch", "multieurlex_el"]
-    processes = [
-        subprocess.Popen(arguments, env=environment, stdout=subprocess.PIPE, text=True) for _ in range(8)
+    return [
+        subprocess.Popen(arguments, env=environment, stdout=subprocess.PIPE, text=True) for _ in range(count)
     ]
-    printed = "".join(process.communicate()[0] for process in processes)
-    assert (printed.count("6 documents ready"), printed.count("preparing")) == (8, 1)
-    assert len(served.downloads) == len(set(served.downloads)) == 3
+
+
+def test_eight_processes_download_prepare_and_mend_once(served, tmp_path):
+    for _ in ("empty", "damaged"):
+        printed = "".join(process.communicate()[0] for process in fetching(served, tmp_path, 8))
+        assert (printed.count("6 documents ready"), printed.count("preparing")) == (8, 1)
+        assert len(served.downloads) == len(set(served.downloads)) == 3
+        next((tmp_path / "cache").rglob("test/el.parquet")).write_bytes(b"")
 
 
 def test_two_ranks_give_the_scores_and_signature_of_one(tiny_llama, data, tmp_path):
@@ -108,18 +115,20 @@ def test_a_kill_during_preparation(data, tmp_path):
     assert not list((tmp_path / "cache").rglob("*.partial"))
 
 
-def test_a_kill_during_a_download(served, monkeypatch):
-    archive = served.revisions[downloads.ARCHIVE_REPO, downloads.ARCHIVE_REVISION][1][downloads.ARCHIVE_FILE]
-
-    def interrupted(url, file, **_):
-        file.write(archive[:1000])
-        raise KeyboardInterrupt
-
-    with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
-        patch.setattr(downloads, "http_get", interrupted)
-        load("multieurlex_en")
-    assert len(load("multieurlex_en").eval_docs) == 6
-    assert served.resumed_at == [1000] and len(served.downloads) == 3
+def test_a_kill_during_a_download(served, data, tmp_path, monkeypatch):
+    (data / "multieurlex/padding.jsonl").write_bytes(random.Random(0).randbytes(400_000))
+    publish_archive(served, monkeypatch, data)
+    served.stalls = downloads.ARCHIVE_FILE
+    (process,) = fetching(served, tmp_path)
+    while sum(path.stat().st_size for path in (tmp_path / "cache").glob("*.partial")) < 150_000:
+        assert process.poll() is None
+        time.sleep(0.05)
+    process.kill()
+    assert process.wait() == -signal.SIGKILL
+    served.stalls = None
+    served.released.set()
+    assert list(load("multieurlex_en").eval_docs) == list(load("multieurlex_en", data).eval_docs)
+    assert served.resumed_at[0] >= 150_000 and len(served.downloads) == 4
 
 
 @pytest.mark.parametrize(

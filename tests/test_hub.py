@@ -214,3 +214,35 @@ def test_offline_with_and_without_fetch(hub, monkeypatch):
 def test_a_table_without_texts_does_not_hide_the_data_beside_it(hub):
     hub.publish(REPOSITORY, {"pl/ctc.jsonl": jsonl(TEST), "pl/ctc_ids.jsonl": jsonl([{"id": "test0"}])})
     assert len(load("mlb_ctc_pl").eval_docs) == 8
+
+
+def test_a_cached_file_that_lost_rows_is_downloaded_again_or_refused(hub, tmp_path, monkeypatch):
+    hub.publish(REPOSITORY, {"pl/ctc.jsonl": jsonl(TEST), "pl/ctc_pool.jsonl": jsonl(POOL)})
+    expected = list(load("mlb_ctc_pl").eval_docs)
+    cached = next((tmp_path / "hub").rglob("ctc.jsonl"))
+    cached.write_text(jsonl(TEST[:8]))
+    with monkeypatch.context() as patch, pytest.raises(LegalError, match="no sound copy"):
+        patch.setattr(constants, "HF_HUB_OFFLINE", True)
+        load("mlb_ctc_pl")
+    assert list(load("mlb_ctc_pl").eval_docs) == expected
+
+
+def test_a_hub_that_does_not_answer_is_waited_for_once(hub, monkeypatch):
+    hub.publish(REPOSITORY, {"pl/ctc.jsonl": jsonl(TEST), "pl/jfc.jsonl": jsonl(TEST)})
+    expected = run("mlb_ctc_pl,mlb_jfc_pl", Scripted())["samples"]
+    monkeypatch.setattr("lm_eval_legal.mlb.repository._PATIENCE_SECONDS", 0.3)
+    monkeypatch.setattr("lm_eval_legal.mlb.repository._silent_hubs", set())
+    hub.fault = "silent"
+    assert run("mlb_ctc_pl,mlb_jfc_pl", Scripted())["samples"] == expected
+    assert hub.unanswered == 1
+
+
+@pytest.mark.parametrize("fault", ["error", "cut"])
+def test_a_failed_download_is_named_and_the_rerun_completes(hub, fault, monkeypatch):
+    hub.publish(REPOSITORY, {"pl/ctc.jsonl": jsonl(TEST), "pl/ctc_pool.jsonl": jsonl(POOL)})
+    monkeypatch.setattr("time.sleep", lambda seconds: None)
+    hub.fault = fault
+    with pytest.raises(LegalError, match=r"Cannot (list|download)"):
+        load("mlb_ctc_pl")
+    hub.fault = None
+    assert len(load("mlb_ctc_pl").eval_docs) == len(TEST)

@@ -2,7 +2,6 @@
 
 import json
 import re
-import shutil
 import sqlite3
 from collections import Counter
 from collections.abc import Iterator
@@ -10,15 +9,12 @@ from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
-from filelock import FileLock
-
 from lm_eval_legal import __version__
 from lm_eval_legal.building.decisions import Decision, Filters
 from lm_eval_legal.building.exports import Export
 from lm_eval_legal.building.facts import countries_with_facts
 from lm_eval_legal.building.sampling import Candidate, Choice, Sampling, choose
 from lm_eval_legal.building.task_file import TASK_FILE, task_yaml
-from lm_eval_legal.files import staged
 from lm_eval_legal.messages import LegalError
 from lm_eval_legal.mlb.cells import MANIFEST, MAX_CLASSES, common_spellings
 from lm_eval_legal.mlb.norms import split_norms
@@ -26,6 +22,7 @@ from lm_eval_legal.mlb.registries import EXTRACTION_TASK, Cell
 from lm_eval_legal.progress import progress
 from lm_eval_legal.tasks import catalog
 from lm_eval_legal.text import digest
+from lm_eval_legal.writing import locked, staged
 
 MANIFEST_FORMAT = 1
 
@@ -54,25 +51,15 @@ class Build:
 
     def write(self, folder: Path, instruction: str | None, overwrite: bool) -> dict[str, Any]:
         """Gives the manifest."""
-        replaced = folder.with_name(f".{folder.name}.replaced")
         try:
-            folder.parent.mkdir(parents=True, exist_ok=True)
-            with FileLock(folder.parent / f".{folder.name}.lock"):
-                if replaced.exists() and not folder.exists():
-                    replaced.rename(folder)  # An earlier build was killed between its two renames.
+            with locked(folder.parent / f".{folder.name}.lock"), staged(folder) as scratch:
                 if folder.exists() and not overwrite:
                     raise LegalError(f"{folder} exists already. Pass --overwrite, or choose another --out.")
-                with staged(folder) as scratch:
-                    manifest = self._fill(scratch, instruction)
-                    shutil.rmtree(replaced, ignore_errors=True)
-                    if folder.exists():
-                        folder.rename(replaced)
-                shutil.rmtree(replaced, ignore_errors=True)
+                return self._fill(scratch, instruction)
         except (OSError, sqlite3.OperationalError) as error:
             raise LegalError(
                 f"Cannot write {folder}: {error}. Free some space, or choose another --out."
             ) from None
-        return manifest
 
     def _fill(self, scratch: Path, instruction: str | None) -> dict[str, Any]:
         choice = choose(self._candidates(), self.sampling, scratch / "candidates.db")

@@ -2,11 +2,12 @@
 
 import sqlite3
 from collections.abc import Iterable
-from contextlib import closing
+from contextlib import ExitStack, closing
 from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple
 
+from lm_eval_legal.progress import progress_bar
 from lm_eval_legal.text import digest
 
 _LEAST_POOL = 3
@@ -41,13 +42,16 @@ class Choice(NamedTuple):
 
 def choose(candidates: Iterable[Candidate], sampling: Sampling, scratch: Path) -> Choice:
     """Depends on the rows and the seed, not on the order of the rows."""
-    with closing(sqlite3.connect(scratch)) as database:
+    with closing(sqlite3.connect(scratch)) as database, ExitStack() as later:
         database.executescript(
             "PRAGMA journal_mode = OFF; PRAGMA synchronous = OFF;"
             "CREATE TABLE seen (row, id, text_key, gold_key, label, year, lot)"
         )
         lots = ((*one, digest(f"{sampling.seed} {one.text_key}")) for one in candidates)
         database.executemany("INSERT INTO seen VALUES (?, ?, ?, ?, ?, ?, ?)", lots)
+        bar = later.enter_context(progress_bar("Sampling", unit="M steps"))
+        # A true result would abort the query.
+        database.set_progress_handler(lambda: bar.update() and None, 1_000_000)
         # With min(), SQLite takes the other columns from the row that has the minimum.
         database.execute(
             "CREATE TABLE texts AS SELECT row, min(id) AS id, text_key, gold_key, label, year, lot, count(*) AS copies,"

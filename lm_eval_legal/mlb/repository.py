@@ -2,6 +2,7 @@
 
 import gzip
 import json
+import time
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from dataclasses import asdict, dataclass
@@ -14,13 +15,15 @@ import pyarrow.parquet as pq
 from huggingface_hub import HfApi, constants, hf_hub_download, metadata_load
 from huggingface_hub.errors import RepositoryNotFoundError, RevisionNotFoundError
 
-from lm_eval_legal.files import Row, cache_dir, json_lines, read_json, replacing
+from lm_eval_legal.cache import OFFLINE_ADVICE, cache_dir, checksum, is_disk_error
+from lm_eval_legal.files import Row, json_lines, opened, read_json
 from lm_eval_legal.messages import LegalError, log
 from lm_eval_legal.text import digest
+from lm_eval_legal.writing import replacing
 
-_WAYS_OUT = (
-    "Run `lm-eval-legal fetch TASKS` where there is a network and share its cache, or set legal_data_dir."
-)
+_PATIENCE_SECONDS = 20
+# Hubs that kept this process waiting in vain. Asking again for each cell would idle a GPU for minutes.
+_silent_hubs: set[str] = set()
 
 
 @dataclass(frozen=True)
@@ -33,19 +36,24 @@ class Repository:
     def resolve(cls, name: str, revision: str | None) -> "Repository":
         """Asks the Hub, and remembers the answer for the day it cannot be asked."""
         remembered = cache_dir() / "listings" / f"{digest([name, revision])}.json"
+        asked_at = time.monotonic()
         try:
-            info = HfApi().dataset_info(name, revision=revision, timeout=20)
+            if constants.ENDPOINT in _silent_hubs and remembered.exists():
+                raise TimeoutError("it does not answer")
+            info = HfApi().dataset_info(name, revision=revision, timeout=_PATIENCE_SECONDS)
         except (RepositoryNotFoundError, RevisionNotFoundError):
             raise LegalError(
                 f"The Hub has no dataset {name} at revision {revision or 'main'} that you may read. "
                 "Check the name, and log in with `hf auth login` if it is gated."
             ) from None
         except Exception as error:  # The client passes on the errors of whichever HTTP library it uses.
+            if time.monotonic() - asked_at > _PATIENCE_SECONDS / 2:
+                _silent_hubs.add(constants.ENDPOINT)
             with suppress(LegalError, TypeError):
                 repository = cls(**read_json(remembered))
                 log.info(f"Cannot ask the Hub; using {name} as fetched, at {repository.commit[:7]}.")
                 return repository
-            raise LegalError(f"Cannot list {name} on the Hub: {_reason(error)}. {_WAYS_OUT}") from None
+            raise LegalError(f"Cannot list {name} on the Hub: {_reason(error)}. {OFFLINE_ADVICE}") from None
         repository = cls(name, str(info.sha), [sibling.rfilename for sibling in info.siblings or []])
         # A read-only cache still serves what it has.
         with suppress(LegalError), replacing(remembered) as output:
@@ -57,12 +65,33 @@ class Repository:
         return (card or {}).get("configs") or []
 
     def download(self, file: str) -> Path:
+        """The Hub's client never checks its cache, so the checksum of the first download is kept."""
+        noted = cache_dir() / "listings" / f"{digest([self.name, self.commit, file])}.sha256"
+        path, found = self._download(file)
+        if noted.exists():
+            with opened(noted) as stream:
+                if stream.read() == found.encode():
+                    return path
+            log.warning(f"{path} is damaged; downloading it again.")
+            path, found = self._download(file, again=True)
+        with suppress(LegalError), replacing(noted) as output:
+            output.write(found)
+        return path
+
+    def _download(self, file: str, again: bool = False) -> tuple[Path, str]:
+        """The file and its checksum."""
         try:
-            return Path(hf_hub_download(self.name, file, repo_type="dataset", revision=self.commit))
+            path = hf_hub_download(
+                self.name, file, repo_type="dataset", revision=self.commit, force_download=again
+            )
+            return Path(path), checksum(Path(path))
         except Exception as error:
-            raise LegalError(
-                f"Cannot download {file} of {self.name}: {_reason(error)}. {_WAYS_OUT}"
-            ) from None
+            advice = (
+                "Free some space, or set HF_HOME to a writable folder."
+                if is_disk_error(error)
+                else OFFLINE_ADVICE
+            )
+            raise LegalError(f"Cannot download {file} of {self.name}: {_reason(error)}. {advice}") from None
 
     def rows(self, file: str) -> list[tuple[str, Row]]:
         path, name = self.download(file), f"{self.name}/{file}"
@@ -80,9 +109,7 @@ class Repository:
                 else:
                     return list(json_lines(stream, name))
         except (OSError, EOFError, ValueError, pa.ArrowException) as error:
-            raise LegalError(
-                f"Cannot read {name}: {error} If the copy at {path} is damaged, delete it."
-            ) from None
+            raise LegalError(f"Cannot read {name}, kept at {path}: {error}") from None
         if not isinstance(rows, list) or not all(isinstance(row, dict) for row in rows):
             return []
         return [(f"{name}, row {number}", row) for number, row in enumerate(rows, start=1)]
@@ -105,4 +132,4 @@ def with_class_names(rows: Iterable[Row], names: dict[str, dict[int, str]]) -> I
 
 
 def _reason(error: Exception) -> str:
-    return "HF_HUB_OFFLINE is set and it is not in the cache" if constants.HF_HUB_OFFLINE else str(error)
+    return "HF_HUB_OFFLINE is set and the cache has no sound copy" if constants.HF_HUB_OFFLINE else str(error)

@@ -1,22 +1,17 @@
 """The documents of one language and split, read through the per-language cache."""
 
-import shutil
 from collections.abc import Container, Iterator
 from pathlib import Path
 
-import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
 from lm_eval_legal.documents import Document, Origin, by_hash
-from lm_eval_legal.files import Row, cache_dir, prepare_once, writing_to_cache
-from lm_eval_legal.messages import LegalError, log
+from lm_eval_legal.files import Row
+from lm_eval_legal.messages import LegalError
 from lm_eval_legal.multieurlex import downloads
 from lm_eval_legal.multieurlex.labels import LEVELS
-from lm_eval_legal.multieurlex.splitting import split_archive, split_jsonl
-from lm_eval_legal.text import digest
-
-_CACHE_FORMAT = 1
+from lm_eval_legal.multieurlex.preparing import prepared_file
 
 
 class Corpus:
@@ -26,7 +21,7 @@ class Corpus:
 
     def documents(self, split: str, max_chars: int) -> tuple[list[Document], dict[str, int]]:
         """In the corpus's order, with the number of records left out for each reason."""
-        rows = self._rows(split, max_chars)
+        rows = list(self._rows(split, max_chars))
         translated = [row for row in rows if row["length"]]
         documents = [self._document(row, split) for row in translated if row[self.level]]
         return documents, {
@@ -56,55 +51,9 @@ class Corpus:
                 )
         return Document(row["id"], row["text"], gold, row["length"], row["digest"])
 
-    def _rows(self, split: str, max_chars: int) -> list[Row]:
-        folder = prepare(split, self.data_dir)
-        try:
-            return list(self._read(folder, max_chars))
-        except (OSError, pa.ArrowException) as error:
-            log.warning(f"The cache in {folder} is damaged ({error}); preparing it again.")
-            with writing_to_cache():
-                shutil.rmtree(folder)
-            return list(self._read(prepare(split, self.data_dir), max_chars))
-
-    def _read(self, folder: Path, max_chars: int) -> Iterator[Row]:
-        with pq.ParquetFile(folder / f"{self.language}.parquet", page_checksum_verification=True) as file:
-            for batch in file.iter_batches(
-                500, columns=["text", "id", "length", "digest", "translations", self.level]
-            ):
+    def _rows(self, split: str, max_chars: int) -> Iterator[Row]:
+        columns = ["text", "id", "length", "digest", "translations", self.level]
+        with pq.ParquetFile(prepared_file(split, self.language, self.data_dir)) as file:
+            for batch in file.iter_batches(500, columns=columns):
                 text = pc.utf8_slice_codeunits(batch["text"], 0, max_chars)
                 yield from batch.set_column(0, "text", text).to_pylist()
-
-
-def prepare(split: str, data_dir: Path | None) -> Path:
-    """The cache folder of a split, made from the data folder or the official archive if need be."""
-    source = _local_source(split, data_dir) if data_dir else None
-    key = _file_identity(source) if source else downloads.ARCHIVE_SHA256[:16]
-    target = cache_dir() / f"multieurlex-{_CACHE_FORMAT}" / key / split
-
-    def fill() -> None:
-        if source and source.suffix == ".jsonl":
-            return split_jsonl(source, target)
-        archive = source or downloads.archive()
-        # Evaluation never needs `train`, which is three quarters of the text.
-        split_archive(archive, [split] if split == "train" else ["test", "dev"], target.parent)
-        if not target.exists():
-            raise LegalError(f"{archive} has no member {split}.jsonl. Use the authors' archive.")
-
-    return prepare_once(target, fill)
-
-
-def _local_source(split: str, data_dir: Path) -> Path:
-    candidates = [data_dir / "multieurlex" / name for name in (f"{split}.jsonl", "multi_eurlex.tar.gz")]
-    for path in candidates:
-        if path.is_file():
-            return path
-    raise LegalError(
-        f"Neither {candidates[0]} nor {candidates[1].name} beside it exists. "
-        "Add one, or leave legal_data_dir unset to download the data."
-    )
-
-
-def _file_identity(path: Path) -> str:
-    """Changes with every write, even one that restores the modification time."""
-    status = path.stat()
-    return digest([path.resolve(), status.st_size, status.st_mtime_ns, status.st_ctime_ns])

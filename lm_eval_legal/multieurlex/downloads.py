@@ -2,25 +2,22 @@
 
 from dataclasses import dataclass
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 import pooch
 from huggingface_hub import constants, get_hf_file_metadata, hf_hub_url
 from huggingface_hub.file_download import http_get
 from huggingface_hub.utils import build_hf_headers  # type: ignore[attr-defined]
 
-from lm_eval_legal.files import cache_dir, prepare_once
+from lm_eval_legal.cache import OFFLINE_ADVICE, cache_dir, checksum, is_disk_error, prepare_once
 from lm_eval_legal.messages import LegalError, log
+from lm_eval_legal.writing import replacing
 
 ARCHIVE_REPO = "coastalcph/multi_eurlex"
 ARCHIVE_FILE = "data/multi_eurlex.tar.gz"
 ARCHIVE_REVISION = "2020d0350241461069a54177b639f0e6c7a7a712"
 ARCHIVE_SHA256 = "3a2195bc01c7aea0e302bc7af94f2f55f0c15cdeabfe4e086c083196069a2e83"
 LABELS_URL = "https://raw.githubusercontent.com/nlpaueb/multi-eurlex"
-
-_WAYS_OUT = (
-    "Run `lm-eval-legal fetch TASKS` where there is a network and share its cache, "
-    "or set legal_data_dir to a folder that has the files."
-)
 
 
 @dataclass(frozen=True)
@@ -49,38 +46,38 @@ ALL_NAMES = LabelFile(
 
 def label_file(file: LabelFile) -> Path:
     path = cache_dir() / "eurovoc" / f"{file.sha256[:16]}-{file.name}"
-    if path.exists() and pooch.file_hash(str(path)) != file.sha256:
-        log.warning(f"{path} is damaged; downloading it again.")
-        path.unlink(missing_ok=True)
-    return prepare_once(path, lambda: _download_label_file(file, path))
+    return prepare_once(path, lambda: checksum(path) == file.sha256, lambda: _download_label_file(file, path))
 
 
 def _download_label_file(file: LabelFile, path: Path) -> None:
     url = f"{LABELS_URL}/{file.commit}/data/{file.name}"
     if constants.HF_HUB_OFFLINE:
-        raise LegalError(f"HF_HUB_OFFLINE is set and {file.name} is not in the cache. {_WAYS_OUT}")
+        raise LegalError(f"HF_HUB_OFFLINE is set and {file.name} is not in the cache. {OFFLINE_ADVICE}")
     try:
-        pooch.retrieve(url, f"sha256:{file.sha256}", path.name, path.parent, progressbar=True)
+        with TemporaryDirectory(dir=path.parent) as folder:
+            download = pooch.retrieve(url, f"sha256:{file.sha256}", file.name, folder, progressbar=True)
+            text = Path(download).read_bytes().decode()
     except OSError as error:
-        raise LegalError(f"Cannot download {url}: {error}. Try again. {_WAYS_OUT}") from None
+        if is_disk_error(error):
+            raise
+        raise LegalError(f"Cannot download {url}: {error}. Try again. {OFFLINE_ADVICE}") from None
     except ValueError:
         raise LegalError(
-            f"{url} has the wrong checksum (expected sha256 {file.sha256}). Try again. {_WAYS_OUT}"
+            f"{url} has the wrong checksum (expected sha256 {file.sha256}). Try again. {OFFLINE_ADVICE}"
         ) from None
+    # Written anew, because only its owner may read the file that pooch makes.
+    with replacing(path) as output:
+        output.write(text)
 
 
 def archive() -> Path:
     """Call it under the cache's lock."""
     path = cache_dir() / f"multi_eurlex-{ARCHIVE_SHA256[:16]}.tar.gz"
+    if path.exists() and checksum(path) != ARCHIVE_SHA256:
+        log.warning(f"{path} is damaged; downloading it again.")
+        path.unlink()
     if not path.exists():
         _download_archive(path)
-    log.info(f"Checking {path.name}")
-    if pooch.file_hash(str(path)) != ARCHIVE_SHA256:
-        path.unlink()
-        raise LegalError(
-            f"{ARCHIVE_FILE} of {ARCHIVE_REPO} has the wrong checksum (expected sha256 {ARCHIVE_SHA256}). "
-            "The download was removed; run the command again."
-        )
     return path
 
 
@@ -91,8 +88,20 @@ def _download_archive(path: Path) -> None:
     try:
         size = get_hf_file_metadata(url).size
         with partial.open("ab") as file:
+            if size and file.tell() > size:
+                file.truncate(file.seek(0))
             http_get(url, file, resume_size=file.tell(), headers=build_hf_headers(), expected_size=size)
     except Exception as error:  # The client passes on the errors of whichever HTTP library it uses.
+        if is_disk_error(error):
+            raise
         reason = "HF_HUB_OFFLINE is set" if constants.HF_HUB_OFFLINE else error
-        raise LegalError(f"Cannot download {ARCHIVE_FILE} of {ARCHIVE_REPO}: {reason}. {_WAYS_OUT}") from None
+        raise LegalError(
+            f"Cannot download {ARCHIVE_FILE} of {ARCHIVE_REPO}: {reason}. {OFFLINE_ADVICE}"
+        ) from None
+    if checksum(partial) != ARCHIVE_SHA256:
+        partial.unlink()
+        raise LegalError(
+            f"{ARCHIVE_FILE} of {ARCHIVE_REPO} has the wrong checksum (expected sha256 {ARCHIVE_SHA256}). "
+            "The download was removed; run the command again."
+        )
     partial.replace(path)

@@ -1,23 +1,23 @@
 """Turns the corpus's records, each in 23 languages, into one Parquet file per language."""
 
 import gzip
-import io
 import tarfile
 import zlib
-from collections.abc import Collection, Iterable, Iterator
-from contextlib import ExitStack, contextmanager
+from collections.abc import Collection, Iterable
+from contextlib import ExitStack
 from pathlib import Path, PurePosixPath
-from typing import IO, Any
 
 import pyarrow as pa
 import pyarrow.parquet as pq
-from tqdm import tqdm
 
+from lm_eval_legal.cache import checksum
 from lm_eval_legal.documents import Document
-from lm_eval_legal.files import Row, json_lines, staged
+from lm_eval_legal.files import Row, json_lines
 from lm_eval_legal.messages import LegalError
 from lm_eval_legal.multieurlex.labels import LEVELS
 from lm_eval_legal.multieurlex.wording import LANGUAGES
+from lm_eval_legal.progress import reading_with_progress
+from lm_eval_legal.writing import staged
 
 _SCHEMA = pa.schema(
     [
@@ -33,16 +33,20 @@ _BUFFERED_CHARS = 40_000_000
 
 
 def split_jsonl(path: Path, target: Path) -> None:
-    with _reading(path) as stream, staged(target) as scratch:
+    with reading_with_progress(path, "Preparing") as stream, staged(target) as scratch:
         _write_files(json_lines(stream, path), scratch)
 
 
 def split_archive(path: Path, splits: Collection[str], folder: Path) -> None:
     """One pass over the stream. Members are matched by base name and never extracted."""
-    wanted = {f"{split}.jsonl": folder / split for split in splits if not (folder / split).exists()}
+    wanted = {f"{split}.jsonl": folder / split for split in splits}
     try:
         # Unlike tarfile's own stream reader, GzipFile checks the CRC.
-        with _reading(path) as stream, gzip.open(stream) as unzipped, ExitStack() as commits:
+        with (
+            reading_with_progress(path, "Preparing") as stream,
+            gzip.open(stream) as unzipped,
+            ExitStack() as commits,
+        ):
             archive = tarfile.open(fileobj=unzipped, mode="r|", bufsize=2**16)  # noqa: SIM115
             for member in archive:
                 name = PurePosixPath(member.name).name
@@ -54,26 +58,8 @@ def split_archive(path: Path, splits: Collection[str], folder: Path) -> None:
         raise LegalError(f"{path} is not a whole .tar.gz archive ({error}). Download it again.") from None
 
 
-class _CountedFile(io.FileIO):
-    progress: Any
-
-    def readinto(self, buffer: Any) -> int | None:
-        size = super().readinto(buffer)
-        self.progress.update(size)
-        return size
-
-
-@contextmanager
-def _reading(path: Path) -> Iterator[IO[bytes]]:
-    size = path.stat().st_size
-    with (
-        _CountedFile(path) as file,
-        tqdm(total=size, desc=f"Preparing {path.name}", unit="B", unit_scale=True, delay=1) as file.progress,
-    ):
-        yield io.BufferedReader(file, 2**20)
-
-
 def _write_files(records: Iterable[tuple[str, Row]], folder: Path) -> None:
+    """Each with its checksum beside it. Parquet's own leave out the footer and the page headers."""
     buffers: dict[str, list[Row]] = {language: [] for language in LANGUAGES}
     buffered, seen = 0, set()
     with ExitStack() as stack:
@@ -85,7 +71,6 @@ def _write_files(records: Iterable[tuple[str, Row]], folder: Path) -> None:
                     compression="zstd",
                     use_dictionary=False,
                     write_statistics=False,
-                    write_page_checksum=True,
                 )
             )
             for language in LANGUAGES
@@ -112,6 +97,8 @@ def _write_files(records: Iterable[tuple[str, Row]], folder: Path) -> None:
                 flush()
                 buffered = 0
         flush()
+    for path in folder.glob("*.parquet"):
+        path.with_suffix(".sha256").write_text(checksum(path))
 
 
 def _fields(record: Row, where: str) -> tuple[str, dict[str, str], dict[str, list[str]]]:

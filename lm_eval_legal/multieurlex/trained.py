@@ -5,8 +5,9 @@ from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Any
 
-from lm_eval_legal.files import read_json, replacing
+from lm_eval_legal.files import read_json
 from lm_eval_legal.messages import LegalError
+from lm_eval_legal.writing import replacing
 
 NOTE_FILE = "legal_training.json"
 NOTE_FORMAT = 1

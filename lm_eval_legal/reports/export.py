@@ -11,12 +11,12 @@ import yaml
 from huggingface_hub import EvalResult, EvalResultEntry, ModelCardData, eval_result_entries_to_yaml
 
 from lm_eval_legal import __version__
-from lm_eval_legal.files import replacing
 from lm_eval_legal.messages import LegalError
 from lm_eval_legal.reports import checks
 from lm_eval_legal.reports.boards import Board, Standing, System, make_boards
 from lm_eval_legal.reports.report import in_percent, standing_data
 from lm_eval_legal.reports.runs import Entry, find_results
+from lm_eval_legal.writing import replacing
 
 SUBMISSION_FORMAT = 1
 Problems = dict[Entry, list[str]]

@@ -10,7 +10,7 @@ from statistics import fmean, stdev
 from typing import Any
 
 from lm_eval_legal import __version__
-from lm_eval_legal.files import Row, read_jsonl, replacing
+from lm_eval_legal.files import Row, read_jsonl
 from lm_eval_legal.messages import LegalError
 from lm_eval_legal.progress import progress
 from lm_eval_legal.protocol.settings import PREFIX
@@ -18,6 +18,7 @@ from lm_eval_legal.reports.runs import Entry, ResultFile
 from lm_eval_legal.scoring.metrics import macro_f1
 from lm_eval_legal.tasks.kinds import make_scorer
 from lm_eval_legal.tasks.record import score_doc
+from lm_eval_legal.writing import replacing
 
 Scores = dict[str, Any]
 

@@ -8,12 +8,13 @@ import shutil
 from dataclasses import asdict
 from pathlib import Path
 
-from lm_eval_legal.files import read_json, replacing
+from lm_eval_legal.files import read_json
 from lm_eval_legal.messages import LegalError
 from lm_eval_legal.multieurlex.trained import TrainingNote
 from lm_eval_legal.text import digest
 from lm_eval_legal.training.data import Data
 from lm_eval_legal.training.options import Options
+from lm_eval_legal.writing import replacing
 
 _MODULES = {"prior": "linear", "tfidf": "linear", "encoder": "encoders", "luke": "encoders", "lora": "lora"}
 
