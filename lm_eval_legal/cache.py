@@ -45,7 +45,7 @@ def prepare_once(target: Path, is_sound: Callable[[], bool], prepare: Callable[[
         try:
             return is_sound()
         except PermissionError as error:
-            raise cannot_read(target, error) from None
+            raise cannot_read(error) from None
         except OSError:
             return False
 

@@ -34,11 +34,11 @@ def opened(path: Path) -> IO[bytes]:
     try:
         return require_file(path).open("rb")
     except OSError as error:
-        raise cannot_read(path, error) from None
+        raise cannot_read(error) from None
 
 
-def cannot_read(path: Path, error: OSError) -> LegalError:
-    return LegalError(f"Cannot read {error.filename or path}: {error.strerror}. Check who may read it.")
+def cannot_read(error: OSError) -> LegalError:
+    return LegalError(f"Cannot read {error.filename or 'the data'}: {error.strerror or error}.")
 
 
 def read_json(path: Path) -> Any:

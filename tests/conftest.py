@@ -1,11 +1,12 @@
 import hashlib
+import json
 import logging
 from dataclasses import replace
 
 import pytest
 from huggingface_hub import constants
 from hypothesis import settings
-from loopback import Hub, publish_archive, publish_label_file, serving
+from loopback import Handler, Hub, publish_archive, publish_label_file, serving
 from support import SMOL, write_cell, write_laws
 
 from lm_eval_legal.multieurlex import downloads
@@ -67,3 +68,18 @@ def served(hub, monkeypatch, data):
         monkeypatch.setattr(downloads, name, replace(file, sha256=hashlib.sha256(content).hexdigest()))
         publish_label_file(hub, file, content)
     return hub
+
+
+@pytest.fixture
+def api():
+    """The address of a completion and chat server that always answers `supreme`, and what it was sent."""
+    bodies = []
+
+    class Api(Handler):
+        def do_POST(self):
+            bodies.append(json.loads(self.rfile.read(int(self.headers["Content-Length"]))))
+            choice = {"index": 0, "text": "supreme", "message": {"content": "supreme"}}
+            self.answer(json.dumps({"choices": [choice]}).encode())
+
+    with serving(Api) as url:
+        yield url, bodies

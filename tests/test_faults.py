@@ -11,10 +11,10 @@ import sys
 import time
 from pathlib import Path
 
+import psutil
 import pytest
 from loopback import publish_archive
 from support import (
-    Scripted,
     command,
     decisions,
     law,
@@ -28,6 +28,7 @@ from support import (
     write_laws,
 )
 
+from lm_eval_legal import memory
 from lm_eval_legal.messages import LegalError
 from lm_eval_legal.multieurlex import downloads
 
@@ -259,9 +260,18 @@ def test_a_huge_law_is_ordinary_and_past_the_limits_the_refusal_is_clear(tmp_pat
         load("mlb_ctc_pl", write_cell(tmp_path, "ctc_pl", [f"class {n}" for n in range(1001)], chars=5))
 
 
-def test_an_evaluate_that_has_changed_is_named(data):
-    task = load("mlb_ctc_pl", data)
-    changed = {"__name__": "lm_eval.evaluator"}
-    exec("def evaluate(model, task): task.build_all_requests()", changed)
-    with pytest.raises(LegalError, match=r"has no 'lm'.*Install lm-eval 0\.4\.13"):
-        changed["evaluate"](Scripted(), task)
+@pytest.mark.parametrize(
+    ("membership", "file"),
+    [
+        ("0::/slurm/job_7/step_0", "slurm/job_7/memory.max"),
+        ("4:memory:/a/b", "memory/a/memory.limit_in_bytes"),
+    ],
+)
+def test_the_memory_limit_of_a_schedulers_job_counts(membership, file, tmp_path, monkeypatch):
+    (tmp_path / file).parent.mkdir(parents=True)
+    (tmp_path / file).write_text(f"{psutil.Process().memory_info().rss + 10**8}\n")
+    (tmp_path / "memory.max").write_text("max\n")
+    (tmp_path / "membership").write_text(f"3:cpuset:/\n{membership}\n")
+    monkeypatch.setattr(memory, "_MEMBERSHIP", tmp_path / "membership")
+    monkeypatch.setattr(memory, "_GROUPS", tmp_path)
+    assert memory.available_memory() == pytest.approx(10**8, abs=10**7)

@@ -1,13 +1,12 @@
 """Rule 3 of the protocol, proved on the token ids that reach the model."""
 
-import json
+import logging
 import re
 
 import pytest
 import torch
 from lm_eval.models.huggingface import HFLM
 from lm_eval.models.openai_completions import LocalChatCompletion, LocalCompletionsAPI
-from loopback import Handler, serving
 from support import Scripted, command, law, prose, read_jsonl, run, scores, signature, write_cell, write_laws
 from tiny_models import save_tiny
 
@@ -128,20 +127,6 @@ def test_the_command_line_fits_too(tiny_llama, long, tokenizer):
     )
 
 
-@pytest.fixture
-def api():
-    bodies = []
-
-    class Api(Handler):
-        def do_POST(self):
-            bodies.append(json.loads(self.rfile.read(int(self.headers["Content-Length"]))))
-            choice = {"index": 0, "text": "supreme", "message": {"content": "supreme"}}
-            self.answer(json.dumps({"choices": [choice]}).encode())
-
-    with serving(Api) as url:
-        yield url, bodies
-
-
 @pytest.mark.parametrize("chat", [False, True])
 def test_a_completion_api_never_truncates(chat, api, long, tiny_llama, tokenizer):
     url, bodies = api
@@ -246,3 +231,18 @@ def test_a_document_stays_text(tiny_llama, tmp_path):
     )
     assert "{{ 7 * 7 }} {% raw %} {count}" in prompts(results)[0]
     assert [token for token in lm.seen[0][0] if token < 17] == [1, 2, 1]
+
+
+@pytest.mark.parametrize(("token", "special"), [("[e~[", True), ("<turn|>", True), ("<END_USER>", False)])
+def test_no_token_of_a_chat_template_can_be_spelled_out(token, special, tiny_llama, tmp_path):
+    lm = Watched(tiny_llama, template=TURNS.replace("<|im_end|>", token))
+    lm.tokenizer.add_tokens([token], special_tokens=special)
+    write_laws(tmp_path, [law("1", ["7"], f"a {token} b {token[0]}{token}{token[1:]} {token[:-1]}{token}")])
+    run("multieurlex_en", lm, tmp_path, apply_chat_template=True)
+    assert lm.seen[0][0].count(lm.tokenizer.convert_tokens_to_ids(token)) == 1
+
+
+def test_measuring_a_long_text_prints_no_warning(tiny_llama, long, caplog, monkeypatch):
+    monkeypatch.setattr(logging.getLogger("transformers"), "propagate", True)
+    run("mlb_ne_pl", Watched(tiny_llama), long)
+    assert "sequence length is longer" not in caplog.text

@@ -6,14 +6,11 @@ import shutil
 import site
 import subprocess
 import sys
-import types
 import venv
 import zipfile
 
 import pytest
 from support import ROOT, command
-
-from lm_eval_legal.harness import hook
 
 WHERE = """
 import json, sys
@@ -123,11 +120,3 @@ def test_include_path_without_the_hook_gives_the_same_scores(tiny_llama):
     on, off = (command(*arguments, program="lm_eval", env={"LM_EVAL_LEGAL_HOOK": switch}) for switch in "10")
     assert "legal_sample_ranking" in on.stdout and on.stdout == off.stdout
     assert "overrides existing task" not in on.stderr
-
-
-def test_a_changed_harness_gets_one_line(capsys):
-    module = types.ModuleType("lm_eval.tasks.manager")
-    module.TaskManager = original = type("TaskManager", (), {"__init__": lambda self, paths=None: None})
-    hook._Loader(types.SimpleNamespace(exec_module=lambda module: None)).exec_module(module)
-    (line,) = capsys.readouterr().err.splitlines()
-    assert "lm-eval>=0.4.13,<0.5" in line and isinstance(module.TaskManager(), original)

@@ -54,15 +54,15 @@ def test_rescoring_needs_no_data_and_changes_nothing(logged):
 
 def test_a_new_parser_moves_tasks_groups_and_the_signature(logged, monkeypatch):
     monkeypatch.setattr(ClassificationScorer, "read", lambda *_: "supreme")
-    monkeypatch.setattr(ClassificationTask, "version", 2)
+    monkeypatch.setattr(ClassificationTask, "version", 3)
     verb("rescore", logged)
     new = newest(logged.parent)
     assert [
         new["results"][name]["acc,none"] for name in ("mlb_ctc_pl", "mlb_jfc_pl", "mlb_pl")
     ] == pytest.approx([1 / 3, 2 / 3, 0.5])
-    assert new["configs"]["mlb_ctc_pl"]["metadata"]["legal_signature"].startswith("data:v1>v2,")
+    assert new["configs"]["mlb_ctc_pl"]["metadata"]["legal_signature"].startswith("data:v2>v3,")
     assert (
-        "Data: v1,rows"
+        "Data: v2,rows"
         not in verb("report", logged.parent).partition("mlb_ne_pl (")[0].partition("mlb_pl (")[2]
     )
 

@@ -153,6 +153,30 @@ def test_an_engine_error_is_an_error_and_the_cache_resumes(
     assert len(outputs) == 19
 
 
+def test_use_cache_resumes_on_stock_vllm(stock, data, tmp_path, monkeypatch):
+    monkeypatch.setattr("lm_eval_legal.harness.stock._PART_REQUESTS", 4)
+    asked, calls, generate = {"gen_kwargs": "max_gen_toks=8"}, [], VLLM._model_generate
+    expected = replies(run(TASKS, stock, data, **asked))
+
+    def third_call_dies(lm, requests, **options):
+        calls.append(len(requests))
+        if len(calls) == 3:
+            raise KeyboardInterrupt
+        return generate(lm, requests, **options)
+
+    monkeypatch.setattr(VLLM, "_model_generate", third_call_dies)
+    with pytest.raises(KeyboardInterrupt):
+        run(TASKS, stock, data, use_cache=str(tmp_path / "replies"), **asked)
+    assert replies(run(TASKS, stock, data, use_cache=str(tmp_path / "replies"), **asked)) == expected
+    assert calls == [4, 4, 4, 4]
+
+
+def test_an_engine_that_reports_no_cache_still_answers(ours, data, monkeypatch):
+    expected = replies(run(TASKS, copy.copy(ours), data, gen_kwargs="max_gen_toks=8"))
+    monkeypatch.setattr(Engine, "cache_tokens", lambda engine: 0)
+    assert replies(run(TASKS, ours, data, gen_kwargs="max_gen_toks=8")) == expected
+
+
 def test_data_parallel_replicas_load_once(weights, ours, data):
     ray = pytest.importorskip("ray")
     if 0 < torch.cuda.device_count() < 2:

@@ -14,7 +14,7 @@ if TYPE_CHECKING:
     from importlib.machinery import ModuleSpec
     from types import ModuleType
 
-_REGISTRARS = {"lm_eval.tasks.manager": "register_tasks", "lm_eval.models": "register_models"}
+_REGISTRARS = {"lm_eval.tasks": "register_tasks", "lm_eval.models": "register_models"}
 
 
 def arm() -> None:

@@ -1,24 +1,22 @@
-"""Stops a run that stock vLLM could not hold in the host's memory."""
+"""Stops a run that a stock engine could not hold in the host's memory."""
 
 from collections.abc import Sequence
-from pathlib import Path
 from statistics import mean
 from typing import Any
 
-import psutil
-
 from lm_eval_legal.harness.backend import is_a
+from lm_eval_legal.harness.stock import part_size
+from lm_eval_legal.memory import available_memory
 from lm_eval_legal.messages import LegalError
 from lm_eval_legal.tasks.plan import Plan
 
-# Stock vLLM tokenises all requests in one call, and each token then has an id, a string and offsets.
+# These engines tokenise all requests in one call, and each token then has an id, a string and offsets.
 _BYTES_PER_TOKEN = 120
 _SAMPLED_PROMPTS = 8
-_MEMORY_LIMIT_FILES = ("/sys/fs/cgroup/memory.max", "/sys/fs/cgroup/memory/memory.limit_in_bytes")
 
 
 def check_host_memory(lm: Any, plans: Sequence[Plan]) -> None:
-    if not is_a(lm, "VLLM") or is_a(lm, "LegalVLLM"):
+    if not is_a(lm, "VLLM", "SGLangLM", "TRTLLM") or is_a(lm, "LegalVLLM") or part_size(lm):
         return
     needs = {plan.task.spec.name: _prompt_tokens(plan) * _BYTES_PER_TOKEN for plan in plans}
     available = available_memory()
@@ -36,17 +34,8 @@ def check_host_memory(lm: Any, plans: Sequence[Plan]) -> None:
         else "split it: " + "; ".join(f"--tasks {','.join(run)}" for run in runs)
     )
     raise LegalError(
-        f"Stock vLLM tokenises all prompts at once, which takes about {sum(needs.values()) / 1e9:.1f} GB of host "
-        f"memory for this run; {available / 1e9:.1f} GB are free. Use --model legal-vllm, or {split}"
-    )
-
-
-def available_memory() -> int:
-    """A container's limit counts, though the kernel reports the whole machine."""
-    limits = [path.read_text().strip() for path in map(Path, _MEMORY_LIMIT_FILES) if path.exists()]
-    used = psutil.Process().memory_info().rss
-    return min(
-        [psutil.virtual_memory().available, *(int(limit) - used for limit in limits if limit.isdigit())]
+        f"{type(lm).__name__} tokenises all prompts at once, which takes about {sum(needs.values()) / 1e9:.1f} GB of "
+        f"host memory for this run; {available / 1e9:.1f} GB are free. Use --model legal-vllm, or {split}"
     )
 
 

@@ -4,8 +4,11 @@ from collections.abc import Callable, Mapping, Sequence
 from typing import Any, NamedTuple
 
 from lm_eval_legal.documents import Document
-from lm_eval_legal.harness.backend import chat_template_source, is_a, view_of
+from lm_eval_legal.harness.backend import chat_template_source, is_a
+from lm_eval_legal.harness.expectations import expecting
 from lm_eval_legal.harness.host_memory import check_host_memory
+from lm_eval_legal.harness.model_view import view_of
+from lm_eval_legal.harness.reasoning import check_reasoning_is_readable
 from lm_eval_legal.messages import LegalError, log
 from lm_eval_legal.protocol.fitting import DoesNotFitError
 from lm_eval_legal.protocol.prompts import ChatMode
@@ -24,7 +27,11 @@ class Order(NamedTuple):
 
 
 def plan_all(
-    lm: Any, mode: ChatMode, chat_template: Callable[..., Any] | None, orders: Sequence[Order]
+    lm: Any,
+    model_args: Mapping[str, Any],
+    mode: ChatMode,
+    chat_template: Callable[..., Any] | None,
+    orders: Sequence[Order],
 ) -> list[Plan]:
     if is_a(lm, "LegalClassifier"):
         return [ClassifierPlan(order.task, order.documents, lm.classifier) for order in orders]
@@ -33,7 +40,11 @@ def plan_all(
             f"legal_decoding=constrained needs --model legal-hf or legal-vllm; {type(lm).__name__} cannot do it. "
             "Change the back end, or use legal_decoding=free."
         )
-    model = view_of(lm, chat_template)
+    with expecting():
+        model = view_of(lm, model_args, chat_template)
+        _advise(lm, mode.chat)
+    for order in orders:
+        check_reasoning_is_readable(lm, model.reasoning, order.generation)
     plans, misfits = [], []
     for task, documents, shots, generation in orders:
         try:
@@ -46,7 +57,6 @@ def plan_all(
             "Give it a longer window (max_length or max_model_len in --model_args), use fewer examples or a lower "
             "max_gen_toks, or choose tasks with a shorter label list (multieurlex_l1_*, multieurlex_l2_*)."
         )
-    _advise(lm, mode.chat)
     check_host_memory(lm, plans)
     return plans
 

@@ -15,9 +15,9 @@ _MODELS = {
 }
 
 
-def register_tasks(manager: ModuleType) -> None:
+def register_tasks(tasks: ModuleType) -> None:
     """Puts the task folder before the user's `include_path`, so that theirs wins."""
-    original = manager.TaskManager.__init__
+    original = tasks.TaskManager.__init__
     signature = inspect.signature(original)
     if missing := {"include_path", "include_defaults"} - signature.parameters.keys():
         raise TypeError(f"TaskManager takes no {', '.join(sorted(missing))}")
@@ -36,7 +36,7 @@ def register_tasks(manager: ModuleType) -> None:
         original(*call.args, **call.kwargs)
         self.include_path = given
 
-    manager.TaskManager.__init__ = with_pack
+    tasks.TaskManager.__init__ = with_pack
 
 
 def register_models(models: ModuleType) -> None:

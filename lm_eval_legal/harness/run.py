@@ -3,11 +3,12 @@
 import sys
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from traceback import walk_stack
 from types import FrameType
 from typing import Any
 
 from lm_eval_legal.harness.backend import is_a
-from lm_eval_legal.messages import LegalError
+from lm_eval_legal.harness.expectations import changed
 
 
 @dataclass(frozen=True)
@@ -19,22 +20,22 @@ class Run:
 
 
 def current_run() -> Run | None:
-    """Read from the frame of `evaluate`, the only place that has it all. None outside `evaluate`."""
-    frame: FrameType | None = sys._getframe()
-    while frame and (frame.f_code.co_name, frame.f_globals.get("__name__")) != (
-        "evaluate",
-        "lm_eval.evaluator",
-    ):
-        frame = frame.f_back
-    if not frame:
+    """Read from the frame of `evaluate`, the only place that has it all. None if the harness isn't the caller."""
+    frames = [frame for frame, _ in walk_stack(sys._getframe()) if _module(frame).startswith("lm_eval.")]
+    if not frames:
         return None
-    try:
-        lm, tasks, limit, samples = (
-            frame.f_locals[name] for name in ("lm", "eval_tasks", "limit_arg", "samples")
-        )
-    except KeyError as missing:
-        raise LegalError(
-            f"This lm_eval's evaluate() has no {missing}, so prompts cannot be fitted to the model. "
-            "Install lm-eval 0.4.13, or leave the legal tasks out."
-        ) from None
-    return Run(lm.lm if is_a(lm, "CachingLM") else lm, tasks, limit, samples)
+    for frame in frames:
+        if (_module(frame), frame.f_code.co_name) == ("lm_eval.evaluator", "evaluate"):
+            try:
+                lm, tasks, limit, samples = (
+                    frame.f_locals[name] for name in ("lm", "eval_tasks", "limit_arg", "samples")
+                )
+            except KeyError as missing:
+                raise changed(f"evaluate() has no {missing}") from None
+            return Run(lm.lm if is_a(lm, "CachingLM") else lm, tasks, limit, samples)
+    # Going on without the model would leave long prompts for the harness to truncate.
+    raise changed(f"{_module(frames[0])}.{frames[0].f_code.co_name}() builds requests outside evaluate()")
+
+
+def _module(frame: FrameType) -> str:
+    return str(frame.f_globals.get("__name__"))

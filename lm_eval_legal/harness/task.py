@@ -1,49 +1,37 @@
 """The class that every task YAML names."""
 
-import sys
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass, field, fields
-from functools import cache
+from dataclasses import fields
 from typing import Any
 
-from lm_eval.api.instance import Instance
-from lm_eval.api.task import ConfigurableTask
-from lm_eval.config.task import TaskConfig
-from lm_eval.evaluator_utils import get_sample_size
-
+from lm_eval_legal.files import cannot_read
+from lm_eval_legal.harness import stock
 from lm_eval_legal.harness.backend import training_note
+from lm_eval_legal.harness.expectations import expecting, overriding
 from lm_eval_legal.harness.planning import Order, plan_all
-from lm_eval_legal.harness.run import current_run
+from lm_eval_legal.harness.reply_cache import key_requests_by_model
+from lm_eval_legal.harness.requests import LegalInstance
+from lm_eval_legal.harness.run import Run, current_run
 from lm_eval_legal.messages import LegalError, log
 from lm_eval_legal.progress import progress
-from lm_eval_legal.protocol.model import Constraint
 from lm_eval_legal.protocol.prompts import ChatMode, plain_text
-from lm_eval_legal.protocol.settings import Settings
+from lm_eval_legal.protocol.settings import Settings, is_own_key
 from lm_eval_legal.tasks.kinds import load_task, make_scorer
 from lm_eval_legal.tasks.plan import Plan
 from lm_eval_legal.tasks.record import Doc, logged_doc, run_record, score_doc
 from lm_eval_legal.tasks.spec import TaskSpec
 
+with expecting():
+    from lm_eval.api.task import ConfigurableTask
+    from lm_eval.config.task import TaskConfig
+    from lm_eval.evaluator_utils import get_sample_size
+
 # The pack builds prompts and picks documents itself, so these would be ignored without a word.
 _UNSUPPORTED_KEYS = (
     *("description", "doc_to_text", "doc_to_target", "doc_to_choice", "gen_prefix", "use_prompt"),
-    *(
-        "process_docs",
-        "process_results",
-        "fewshot_config",
-        "fewshot_split",
-        "custom_dataset",
-        "dataset_kwargs",
-    ),
+    *("process_docs", "process_results", "fewshot_config", "fewshot_split"),
+    *("custom_dataset", "dataset_kwargs"),
 )
-
-
-@dataclass
-class LegalInstance(Instance):
-    """What the pack's own back ends need beside the arguments."""
-
-    constraint: Constraint | None = field(default=None, repr=False)
-    names: dict[str, str] | None = field(default=None, repr=False)
 
 
 class _Docs(list[Doc]):
@@ -52,9 +40,9 @@ class _Docs(list[Doc]):
     features = dict.fromkeys(("id", "text", "gold", "cut", "digest"))
 
 
+@overriding
 class LegalTask(ConfigurableTask):
     def __init__(self, config: dict[str, Any]) -> None:
-        _hide_tracebacks_on_the_command_line()
         spec = TaskSpec.from_config(config)
         if ignored := [key for key in _UNSUPPORTED_KEYS if config.get(key)]:
             raise LegalError(
@@ -62,25 +50,25 @@ class LegalTask(ConfigurableTask):
                 "Use --system_instruction or the legal_* settings."
             )
         metadata = config.get("metadata") or {}
-        self.task = load_task(spec, Settings.from_metadata(metadata))
+        try:
+            self.task = load_task(spec, Settings.from_metadata(metadata))
+        except OSError as error:
+            raise cannot_read(error) from None
         self.scorer = make_scorer(spec, self.task.labels, self.task.template.instruction)
         self._plan: Plan | None = None
         self._docs: dict[int, _Docs] = {}
-        known = {key.name for key in fields(TaskConfig)}
-        super().__init__(
-            config={key: value for key, value in config.items() if key in known}
-            | {
-                "metadata": metadata | {"version": self.task.version},
-                "generation_kwargs": {
-                    "until": [],
-                    "do_sample": False,
-                    **(config.get("generation_kwargs") or {}),
-                },
-                "test_split": self.task.split,
-                # Keeps the harness from looking the metrics up in its own registry.
-                "process_results": "LegalTask.process_results",
-            }
-        )
+        self._release_model: Callable[[], None] = lambda: None
+        own = {
+            "metadata": metadata | {"version": self.task.version},
+            "generation_kwargs": {"until": [], "do_sample": False, **(config.get("generation_kwargs") or {})},
+            "test_split": self.task.split,
+            # Keeps the harness from looking the metrics up in its own registry.
+            "process_results": "LegalTask.process_results",
+        }
+        with expecting():
+            known = {key.name for key in fields(TaskConfig)}
+            super().__init__(config={key: value for key, value in config.items() if key in known} | own)
+            self._metric_fn_list.keys()  # Read now, lest it fail only after generation.
 
     def download(self, *args: Any, **kwargs: Any) -> None:
         """The data is loaded already."""
@@ -123,17 +111,12 @@ class LegalTask(ConfigurableTask):
         """Never uses the request cache, whose key leaves out the data, the settings and the window."""
         template = chat_template if apply_chat_template else None
         mode = ChatMode(bool(template), fewshot_as_multiturn, system_instruction or None)
-        run = current_run()
-        ours = [task for task in run.tasks.values() if isinstance(task, LegalTask)] if run else []
-        if run is None or self not in ours:
-            lm = run.lm if run else getattr(chat_template, "__self__", None)
-            self._adopt(lm, *plan_all(lm, mode, template, [self._order(limit, samples)]))
-        elif self is ours[0]:
-            orders = [
-                task._order(get_sample_size(task, run.limit), (run.samples or {}).get(task.task_name))
-                for task in ours
-            ]
-            for task, plan in zip(ours, plan_all(run.lm, mode, template, orders), strict=True):
+        run = current_run() or Run(getattr(chat_template, "__self__", None))
+        # The command line copies --model_args there, including those that a back end ignores.
+        model_args = {key: value for key, value in self.config.metadata.items() if not is_own_key(key)}
+        if orders := self._orders(run, limit, samples):
+            plans = plan_all(run.lm, model_args, mode, template, list(orders.values()))
+            for task, plan in zip(orders, plans, strict=True):
                 task._adopt(run.lm, plan)
         assert self._plan
         if len(self._plan.documents) < world_size:
@@ -145,6 +128,24 @@ class LegalTask(ConfigurableTask):
             self._request(self._plan, index)
             for index in progress(range(rank, len(self._plan.documents), world_size), self.task_name)
         ]
+        if run.tasks:
+            with expecting():
+                key_requests_by_model(run.lm, model_args, self._instances)
+                self._release_model = stock.adapt(run.lm)
+
+    def _orders(self, run: Run, limit: int | None, samples: list[int] | None) -> "dict[LegalTask, Order]":
+        """The first legal task of a run plans for them all."""
+        ours = [task for task in run.tasks.values() if isinstance(task, LegalTask)]
+        if self not in ours:
+            return {self: self._order(limit, samples)}
+        if self is not ours[0]:
+            return {}
+        with expecting():
+            limits = [get_sample_size(task, run.limit) for task in ours]
+        return {
+            task: task._order(size, (run.samples or {}).get(task.task_name))
+            for task, size in zip(ours, limits, strict=True)
+        }
 
     def _order(self, limit: int | None, samples: list[int] | None) -> Order:
         documents = self.task.scored_beside(self._shots)
@@ -188,6 +189,7 @@ class LegalTask(ConfigurableTask):
         return ((request.doc_id, dict(request.doc)) for request in self._instances)
 
     def apply_filters(self) -> None:
+        self._release_model()
         super().apply_filters()
         assert self._plan
         for request in self._instances:
@@ -200,18 +202,3 @@ class LegalTask(ConfigurableTask):
 
     def dump_config(self) -> dict[str, Any]:
         return super().dump_config() | ({"generation_kwargs": self._plan.generation} if self._plan else {})
-
-
-@cache
-def _hide_tracebacks_on_the_command_line() -> None:
-    if "lm_eval._cli" not in sys.modules:
-        return
-    show_traceback = sys.excepthook
-
-    def show(kind: type[BaseException], error: BaseException, traceback: Any) -> None:
-        if isinstance(error, LegalError):
-            print(f"lm-eval-legal: {error}", file=sys.stderr)
-        else:
-            show_traceback(kind, error, traceback)
-
-    sys.excepthook = show

@@ -6,15 +6,19 @@ from pathlib import Path
 from typing import Any, NoReturn
 
 import numpy as np
-from lm_eval.api.model import LM
 from tqdm import tqdm
 
+from lm_eval_legal.harness.expectations import expecting
+from lm_eval_legal.harness.reply_cache import key_by_model
 from lm_eval_legal.messages import LegalError
-from lm_eval_legal.models.caching import key_by_model
 from lm_eval_legal.multieurlex.trained import TrainingNote
 from lm_eval_legal.protocol.model import Classifier
 from lm_eval_legal.protocol.prompts import numbered
-from lm_eval_legal.training.linear import LinearClassifier, best_first
+
+with expecting(extra="train"):
+    from lm_eval.api.model import LM
+
+    from lm_eval_legal.training.linear import LinearClassifier, best_first
 
 _BATCH = 16
 
@@ -50,9 +54,10 @@ class LegalClassifier(LM):
         if note and note.method in ("prior", "tfidf"):
             self._model, self._labels = LinearClassifier(Path(pretrained)), list(note.label_counts)
         else:
-            import torch
+            with expecting(extra="hf"):
+                import torch
 
-            from lm_eval_legal.training.encoder_model import EncoderClassifier
+                from lm_eval_legal.training.encoder_model import EncoderClassifier
 
             # The command line's default device is cuda:0, with or without a GPU.
             device = (device or "cuda") if torch.cuda.is_available() or device == "mps" else "cpu"

@@ -5,21 +5,25 @@ from collections.abc import Iterator, Sequence
 from functools import cached_property
 from typing import Any
 
-import llguidance.hf
 import numpy as np
-import torch
-from lm_eval.models.huggingface import HFLM
-from lm_eval.models.utils import handle_stop_sequences, normalize_gen_kwargs, postprocess_generated_text
 from tqdm import tqdm
 
-from lm_eval_legal.harness.task import LegalInstance
+from lm_eval_legal.harness.expectations import expecting, overriding
+from lm_eval_legal.harness.reply_cache import key_by_model
+from lm_eval_legal.harness.requests import LegalInstance
 from lm_eval_legal.messages import LegalError, log
-from lm_eval_legal.models import hf_decoding
-from lm_eval_legal.models.caching import key_by_model
-from lm_eval_legal.models.hf_rows import ConstrainedRow, Row
-from lm_eval_legal.models.shared_prefix import can_share_prefix
 from lm_eval_legal.models.tokenising import PromptTokenizer
 from lm_eval_legal.progress import progress
+
+with expecting(extra="hf"):
+    import llguidance.hf
+    import torch
+    from lm_eval.models.huggingface import HFLM
+    from lm_eval.models.utils import handle_stop_sequences, normalize_gen_kwargs, postprocess_generated_text
+
+    from lm_eval_legal.models import hf_decoding
+    from lm_eval_legal.models.hf_rows import ConstrainedRow, Row
+    from lm_eval_legal.models.shared_prefix import can_share_prefix
 
 # Generation settings that greedy decoding ignores, or that the shared path applies itself.
 _UNDERSTOOD = {
@@ -30,6 +34,7 @@ _UNDERSTOOD = {
 }
 
 
+@overriding
 class LegalHFLM(HFLM):
     constrains_replies = True
 
@@ -59,16 +64,17 @@ class LegalHFLM(HFLM):
         return [replies[id(request)] if id(request) in replies else next(stock) for request in requests]
 
     def _decodes_itself(self, request: Any) -> bool:
-        """Other tasks, sampling and beam search are left to stock `hf`."""
+        """Other tasks, sampling, beam search and a `max_length` are left to stock `hf`."""
         if not isinstance(request, LegalInstance):
             return False
         options = request.args[1]
         beams = options.get("num_beams") or self.model.generation_config.num_beams or 1
-        return bool(request.constraint) or (options.get("do_sample") is False and beams == 1)
+        is_greedy = options.get("do_sample") is False and beams == 1
+        return bool(request.constraint) or (is_greedy and "max_length" not in options)
 
     def _finished_rows(self, requests: Sequence[Any]) -> Iterator[Row]:
         options = normalize_gen_kwargs(requests[0].args[1], self.max_gen_toks)
-        for own in ("until", "max_gen_toks", "legal_constraint"):
+        for own in ("until", "max_gen_toks", "max_length", "legal_constraint"):
             options.pop(own, None)
         tokenise = PromptTokenizer(
             lambda text: self.tok_batch_encode([text])[0][0].tolist(),

@@ -9,7 +9,7 @@ import numpy as np
 import torch
 from transformers import LogitsProcessorList, RepetitionPenaltyLogitsProcessor
 
-from lm_eval_legal.harness.host_memory import available_memory
+from lm_eval_legal.memory import available_memory
 from lm_eval_legal.models.hf_rows import Row
 from lm_eval_legal.models.shared_prefix import SharedPrefixCache, cache_dtype, shared_attention
 
@@ -30,6 +30,11 @@ def cache_budget(model: Any) -> int:
         room = torch.cuda.mem_get_info(device)[0] // 2
     else:
         room = min(available_memory() // 4, _MOST_CPU_CACHE_BYTES)
+    if (getattr(model, "tp_size", None) or 1) > 1:
+        # The processes of one model must make the same batches, or they wait for each other for ever.
+        least = torch.tensor(room, device=device)
+        torch.distributed.all_reduce(least, torch.distributed.ReduceOp.MIN)
+        room = int(least)
     return room // (values * cache_dtype(device, model.dtype).itemsize)
 
 

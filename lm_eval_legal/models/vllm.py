@@ -5,17 +5,22 @@ from functools import cached_property
 from itertools import groupby
 from typing import Any
 
-from lm_eval.models.utils import maybe_truncate, postprocess_generated_text
-from lm_eval.models.vllm_causallms import VLLM
 from tqdm import tqdm
-from vllm import SamplingParams
 
-from lm_eval_legal.models.caching import key_by_model
+from lm_eval_legal.harness.expectations import expecting, overriding
+from lm_eval_legal.harness.reply_cache import key_by_model
 from lm_eval_legal.models.tokenising import PromptTokenizer
-from lm_eval_legal.models.vllm_engines import LocalEngines, RayEngines
-from lm_eval_legal.models.vllm_jobs import ConstrainedJob, Job, run_jobs
+
+with expecting(extra="vllm"):
+    from lm_eval.models.utils import maybe_truncate, postprocess_generated_text
+    from lm_eval.models.vllm_causallms import VLLM
+    from vllm import SamplingParams
+
+    from lm_eval_legal.models.vllm_engines import LocalEngines, RayEngines
+    from lm_eval_legal.models.vllm_jobs import ConstrainedJob, Job, run_jobs
 
 
+@overriding
 class LegalVLLM(VLLM):
     constrains_replies = True
 
@@ -87,9 +92,10 @@ class LegalVLLM(VLLM):
 
     @cached_property
     def _engines(self) -> LocalEngines | RayEngines:
-        if self.data_parallel_size > 1:
-            return RayEngines(self.model_args, self.lora_request, self.data_parallel_size)
-        return LocalEngines(self.model, self.lora_request)
+        with expecting(extra="vllm"):
+            if self.data_parallel_size > 1:
+                return RayEngines(self.model_args, self.lora_request, self.data_parallel_size)
+            return LocalEngines(self.model, self.lora_request)
 
     @cached_property
     def _end_text(self) -> str:

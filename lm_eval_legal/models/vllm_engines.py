@@ -1,5 +1,6 @@
 """vLLM engines that stay loaded: one in this process, or one per Ray actor under data parallelism."""
 
+import os
 from collections.abc import Sequence
 from typing import Any
 
@@ -13,12 +14,19 @@ Submission = tuple[str, list[int], Any]
 class Engine:
     def __init__(self, llm: Any, lora_request: Any) -> None:
         """`llm` is a loaded model, or the arguments to load one with."""
-        self._llm = LLM(**llm) if isinstance(llm, dict) else llm
-        self._lora_request = lora_request
+        if isinstance(llm, dict):
+            # A replica that inherits these takes itself for one rank of vLLM's own data parallelism.
+            for name in [name for name in os.environ if name.startswith("VLLM_DP_")]:
+                del os.environ[name]
+            llm = LLM(**llm)
+        self._llm, self._lora_request = llm, lora_request
 
     def cache_tokens(self) -> int:
         config = self._llm.llm_engine.vllm_config.cache_config
-        return config.num_gpu_blocks * config.block_size
+        # The blocks overstate it for a model with sliding-window or recurrent layers.
+        return (
+            getattr(config, "kv_cache_size_tokens", None) or (config.num_gpu_blocks or 0) * config.block_size
+        )
 
     def advance(self, submissions: Sequence[Submission]) -> list[Any]:
         """Adds requests, and runs until any request has finished."""

@@ -83,7 +83,7 @@ def run_jobs(engines: LocalEngines | RayEngines, jobs: Iterable[Job], total: int
     def feed(engine: int, ready: list[Job]) -> None:
         load = sum(job.load for job in (*flying[engine].values(), *ready))
         while (
-            load < engines.cache_tokens
+            load <= engines.cache_tokens  # An idle engine gets a job even if it reports no cache.
             and len(flying[engine]) + len(ready) < most
             and (job := next(waiting, None))
         ):

@@ -7,9 +7,7 @@ from typing import Any
 
 from lm_eval_legal.protocol.fitting import Window
 from lm_eval_legal.protocol.prompts import Message, plain_text
-
-# For a model whose tokenizer is out of sight.
-COMMON_SPECIAL_TOKENS = re.compile(r"<[|｜][^<>\s]{1,40}[|｜]>|</s>|<(?:start|end)_of_turn>|\[/?INST\]")
+from lm_eval_legal.protocol.special_tokens import COMMON_TOKENS, special_pattern
 
 
 @dataclass(frozen=True)
@@ -38,11 +36,29 @@ class ModelView:
     window: Window | None = None
     render: Callable[[Sequence[Message]], Any] = plain_text
     reasoning: Reasoning | None = None
-    special_tokens: re.Pattern[str] = COMMON_SPECIAL_TOKENS
+    special_tokens: re.Pattern[str] = COMMON_TOKENS
 
-    def defuse(self, text: str) -> str:
-        """A special token spelled out in a document must not end the user's turn."""
-        return self.special_tokens.sub(lambda token: f"{token[0][0]} {token[0][1:]}", text)
+    @classmethod
+    def of_tokenizer(
+        cls, tokenizer: Any, chat: bool, window: int | None = None, **template_options: Any
+    ) -> "ModelView":
+        """For work outside the harness, with a transformers tokenizer."""
+
+        def with_template(messages: Sequence[Message]) -> str:
+            return tokenizer.apply_chat_template(
+                messages, tokenize=False, add_generation_prompt=True, **template_options
+            )
+
+        return cls(
+            Window(window, lambda text: len(encode(tokenizer, text, chat))) if window else None,
+            with_template if chat else plain_text,
+            special_tokens=special_pattern(tokenizer),
+        )
+
+
+def encode(tokenizer: Any, prompts: str | list[str], chat: bool) -> Any:
+    """A chat template has written the special tokens already."""
+    return tokenizer(prompts, add_special_tokens=not chat, verbose=False)["input_ids"]
 
 
 @dataclass(frozen=True)

@@ -46,6 +46,11 @@ class Settings:
         return cls(**{name: _parse(name, value) for name, value in given.items()})
 
 
+def is_own_key(key: object) -> bool:
+    """Of a task's metadata."""
+    return key == "version" or str(key).startswith(PREFIX)
+
+
 def _parse(name: str, value: Any) -> Any:
     if name == "data_dir":
         return _folder(value)

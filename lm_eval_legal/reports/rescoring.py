@@ -13,7 +13,7 @@ from lm_eval_legal import __version__
 from lm_eval_legal.files import Row, read_jsonl
 from lm_eval_legal.messages import LegalError
 from lm_eval_legal.progress import progress
-from lm_eval_legal.protocol.settings import PREFIX
+from lm_eval_legal.protocol.settings import is_own_key
 from lm_eval_legal.reports.runs import Entry, ResultFile
 from lm_eval_legal.scoring.metrics import macro_f1
 from lm_eval_legal.tasks.kinds import make_scorer
@@ -112,9 +112,7 @@ def _without_secrets(file: ResultFile) -> dict[str, Any]:
     content["model_name"] = content["model_name_sanitized"] = file.model_name
     for config in content["configs"].values():
         metadata = (config.get("metadata") or {}).items()
-        config["metadata"] = {
-            key: value for key, value in metadata if key == "version" or key.startswith(PREFIX)
-        }
+        config["metadata"] = {key: value for key, value in metadata if is_own_key(key)}
     return content
 
 

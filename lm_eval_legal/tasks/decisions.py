@@ -52,7 +52,7 @@ class _DecisionTask(Task):
 
 
 class ClassificationTask(_DecisionTask):
-    version = 1
+    version = 2
     headline = "acc"
     baseline_name = "majority class"
     default_max_chars = 8000
@@ -89,7 +89,7 @@ class ClassificationTask(_DecisionTask):
 
 
 class ExtractionTask(_DecisionTask):
-    version = 1
+    version = 2
     headline = "f1"
     baseline_name = "copy every citation"
     default_max_chars = 30_000

@@ -11,12 +11,13 @@ from lm_eval_legal.protocol.fitting import MOST_REASONING_TOKENS, Budgets, Fitte
 from lm_eval_legal.protocol.model import Constraint, ModelView
 from lm_eval_legal.protocol.prompts import RUN_ON_STOP, ChatMode, Example, stop_after_rank
 from lm_eval_legal.protocol.signature import Signature, data_part, protocol_part
+from lm_eval_legal.protocol.special_tokens import defuse
 from lm_eval_legal.scoring.replies import UNFINISHED
 from lm_eval_legal.tasks.base import Task
 from lm_eval_legal.tasks.ranking import RankingTask
 from lm_eval_legal.text import digest
 
-_GREEDY = {"until": [], "do_sample": False, "temperature": 0}
+_STANDARD_ARGUMENTS = {"until": [], "do_sample": False, "temperature": 0, "skip_special_tokens": False}
 _FERTILITY_DOCUMENTS = 20
 # The harness takes any of these, in this order.
 _LENGTH_ARGUMENTS = ("max_gen_toks", "max_new_tokens", "max_tokens", "max_completion_tokens")
@@ -39,7 +40,9 @@ class Plan:
                 "legal_decoding=constrained is greedy. Leave do_sample and num_beams out of --gen_kwargs."
             )
         self._examples = cache(self._worked_examples)
-        self._given = {key: value for key, value in generation.items() if value != _GREEDY.get(key)}
+        self._given = {
+            key: value for key, value in generation.items() if value != _STANDARD_ARGUMENTS.get(key)
+        }
         self._names = tuple(dict.fromkeys(task.labels.values()))
         self._names_digest = digest(self._names)
         asked = next(
@@ -71,11 +74,12 @@ class Plan:
         return fitter.fit(standard) if fitter else standard
 
     def shown(self, document: Document, chars: int) -> str:
-        return self.model.defuse(self.task.shown(document, chars))
+        return defuse(self.task.shown(document, chars), self.model.special_tokens)
 
     def _worked_examples(self, chars: int) -> list[Example]:
         examples = [self.task.example(document, chars) for document in self.task.examples(self.shots)]
-        return [replace(example, text=self.model.defuse(example.text)) for example in examples]
+        tokens = self.model.special_tokens
+        return [Example(defuse(one.text, tokens), defuse(one.answer, tokens)) for one in examples]
 
     def _render(self, example_chars: int, text: str) -> Any:
         return self.model.render(self.task.template.messages(self._examples(example_chars), text, self.mode))

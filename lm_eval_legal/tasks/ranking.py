@@ -20,7 +20,7 @@ _TOKENS_PER_BYTE, _TOKENS_PER_LINE, _LEAD_IN_TOKENS = 0.6, 5, 40
 
 
 class RankingTask(Task):
-    version = 1
+    version = 2
     headline = "mrp"
     baseline_name = "label frequency"
     default_max_chars = 4000

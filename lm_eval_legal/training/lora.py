@@ -13,9 +13,9 @@ from transformers import AutoModelForCausalLM, AutoTokenizer, DataCollatorForSeq
 from lm_eval_legal.documents import Document
 from lm_eval_legal.messages import LegalError
 from lm_eval_legal.progress import progress
-from lm_eval_legal.protocol.fitting import DoesNotFitError, Window
-from lm_eval_legal.protocol.model import ModelView
-from lm_eval_legal.protocol.prompts import ChatMode, plain_text
+from lm_eval_legal.protocol.fitting import DoesNotFitError
+from lm_eval_legal.protocol.model import ModelView, encode
+from lm_eval_legal.protocol.prompts import ChatMode
 from lm_eval_legal.protocol.settings import Settings
 from lm_eval_legal.tasks.kinds import make_scorer
 from lm_eval_legal.tasks.plan import Plan
@@ -47,17 +47,10 @@ class _Tuning:
         self.data, self.model, self.tokenizer = data, model, tokenizer
         self.chat = bool(tokenizer.chat_template)
         tokens = data.options.max_length or model.config.get_text_config().max_position_embeddings
-        self.view = ModelView(Window(tokens, lambda text: len(self.encode(text))), self._render)
+        self.view = ModelView.of_tokenizer(tokenizer, self.chat, tokens, enable_thinking=False)
 
     def encode(self, prompt: str) -> list[int]:
-        return self.tokenizer.encode(prompt, add_special_tokens=not self.chat, verbose=False)
-
-    def _render(self, messages: Any) -> str:
-        if not self.chat:
-            return plain_text(messages)
-        return self.tokenizer.apply_chat_template(
-            messages, tokenize=False, add_generation_prompt=True, enable_thinking=False
-        )
+        return encode(self.tokenizer, prompt, self.chat)
 
     def prompted(self, laws_by_language: dict[str, list[Document]]) -> list[_Prompted]:
         options, examples = self.data.options, list[_Prompted]()
@@ -121,7 +114,7 @@ def train(data: Data, out: Path, checkpoints: Path) -> float:
         data.options.model, dtype="auto" if torch.cuda.is_available() else torch.float32
     )
     # Level-3 prompts are thousands of tokens long.
-    base.gradient_checkpointing_enable({"use_reentrant": False})
+    base.activation_checkpointing_enable()
     model = get_peft_model(
         base, LoraConfig(task_type="CAUSAL_LM", r=16, lora_alpha=64, target_modules="all-linear")
     )
