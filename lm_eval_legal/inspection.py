@@ -6,18 +6,18 @@ from os.path import commonprefix
 from statistics import fmean, median
 from typing import Any
 
+from lm_eval_legal.documents import Document
 from lm_eval_legal.messages import LegalError
 from lm_eval_legal.mlb.citations import Citation, format_citation
 from lm_eval_legal.progress import progress
-from lm_eval_legal.protocol.model import ModelView
+from lm_eval_legal.protocol.model import ModelView, encode
 from lm_eval_legal.protocol.prompts import ChatMode
-from lm_eval_legal.scoring import baselines
-from lm_eval_legal.scoring.extraction import ExtractionScorer
 from lm_eval_legal.scoring.metrics import r_precision
 from lm_eval_legal.tasks.base import Task
-from lm_eval_legal.tasks.decisions import ExtractionTask
+from lm_eval_legal.tasks.extraction import ExtractionTask
 from lm_eval_legal.tasks.plan import Plan
 from lm_eval_legal.tasks.ranking import RankingTask
+from lm_eval_legal.text import per_word
 
 Facts = dict[str, Any]
 _BATCH = 64
@@ -40,7 +40,6 @@ def load_tokenizer(name: str, chat: bool) -> Any:
 def inspect_task(task: Task, shots: int, tokenizer: Any = None, chat: bool = False) -> Facts:
     documents = task.scored_beside(shots)
     texts = [task.shown(document, task.max_chars) for document in documents]
-    golds = [document.gold for document in documents]
     lengths = [document.length for document in documents]
     facts = {
         "task": task.spec.name,
@@ -57,19 +56,19 @@ def inspect_task(task: Task, shots: int, tokenizer: Any = None, chat: bool = Fal
         "cut": fmean(length > task.max_chars for length in lengths),
         "metric": task.headline,
     }
-    documents_shown = progress(list(zip(texts, golds, strict=True)), task.spec.name)
     if isinstance(task, ExtractionTask):
-        facts |= _norm_facts(task, documents_shown)
+        facts |= _norm_facts(task, documents)
     else:
-        facts |= _label_facts(task, golds, documents_shown)
+        facts |= _label_facts(task, documents, texts)
     if tokenizer:
-        facts["tokens"] = _token_facts(task, texts, shots, tokenizer, chat)
+        facts["tokens"] = _token_facts(task, documents, shots, tokenizer, chat)
     return facts
 
 
-def _label_facts(task: Task, golds: Sequence[Sequence[str]], documents: Any) -> Facts:
+def _label_facts(task: Task, documents: Sequence[Document], texts: Sequence[str]) -> Facts:
+    golds = [document.gold for document in documents]
     stated, scores = [], []
-    for text, gold in documents:
+    for text, gold in zip(progress(texts, task.spec.name), golds, strict=True):
         found = [
             label
             for mention in task.label_words.find(text)
@@ -83,22 +82,20 @@ def _label_facts(task: Task, golds: Sequence[Sequence[str]], documents: Any) -> 
         stated.append(any(label in gold for label in found))
         scores.append(r_precision([label in gold for label in ranking], len(gold)))
     counts = Counter(task.labels[label] for gold in golds for label in gold)
-    return _facts(task, counts, baselines.label_frequency(golds), stated, fmean(scores))
+    return _facts(task, counts, task.baseline(documents), stated, fmean(scores))
 
 
-def _norm_facts(task: ExtractionTask, documents: Any) -> Facts:
-    country = task.cell.country
-    scorer = ExtractionScorer(country)
+def _norm_facts(task: ExtractionTask, documents: Sequence[Document]) -> Facts:
     counts: Counter[str] = Counter()
-    stated, scores = [], []
-    for text, gold in documents:
-        norms = scorer.gold_norms(gold)
+    for document in documents:
+        norms = task.scorer.gold_norms(document.gold)
         counts.update(
-            sorted(format_citation(one, country) if isinstance(one, Citation) else one for one in norms)
+            sorted(
+                format_citation(one, task.cell.country) if isinstance(one, Citation) else one for one in norms
+            )
         )
-        scores.append(baselines.copy_every_citation(scorer, text, gold))
-        stated.append(scores[-1] > 0)
-    return _facts(task, counts, fmean(scores), stated, fmean(scores))
+    scores = task.baseline_scores(documents)
+    return _facts(task, counts, fmean(scores), [score > 0 for score in scores], fmean(scores))
 
 
 def _facts(task: Task, counts: Counter[str], baseline: float, stated: list[bool], rule: float) -> Facts:
@@ -109,54 +106,21 @@ def _facts(task: Task, counts: Counter[str], baseline: float, stated: list[bool]
     }
 
 
-def _token_facts(task: Task, texts: Sequence[str], shots: int, tokenizer: Any, chat: bool) -> Facts:
-    def with_template(messages: Any) -> str:
-        return tokenizer.apply_chat_template(messages, tokenize=False, add_generation_prompt=True)
-
-    def encode(strings: Sequence[str], special: bool) -> list[list[int]]:
-        return tokenizer(list(strings), add_special_tokens=special, verbose=False)["input_ids"]
-
-    model = ModelView(render=with_template) if chat else ModelView()
-    plan = Plan(task, task.scored_beside(shots), shots, ChatMode(chat, chat), model, {})
-    prefix = encode([plan.prompt(texts[0])], not chat)[0]
+def _token_facts(task: Task, documents: Sequence[Document], shots: int, tokenizer: Any, chat: bool) -> Facts:
+    plan = Plan(task, documents, shots, ChatMode(chat, chat), ModelView.of_tokenizer(tokenizer, chat), {})
+    texts = [plan.shown(document, task.max_chars) for document in documents]
+    prefix = encode(tokenizer, plan.prompt(texts[0]), chat)
     lengths: list[int] = []
     text_tokens = 0
     for start in progress(range(0, len(texts), _BATCH), "Tokenising"):
         batch = texts[start : start + _BATCH]
-        prompts = encode([plan.prompt(text) for text in batch], not chat)
+        prompts = encode(tokenizer, [plan.prompt(text) for text in batch], chat)
         prefix = list(commonprefix([prefix, *prompts]))
         lengths += map(len, prompts)
-        text_tokens += sum(map(len, encode(batch, special=False)))
+        text_tokens += sum(map(len, encode(tokenizer, batch, chat=True)))
     return {
         "prompt_tokens": sum(lengths),
         "after_prefix_sharing": sum(lengths) - len(prefix) * (len(lengths) - 1),
         "window_needed": max(lengths) + plan.budgets.reply_tokens,
-        "fertility": text_tokens / max(1, sum(len(text.split()) for text in texts)),
+        "fertility": per_word(text_tokens, texts),
     }
-
-
-def describe(facts: Facts, most_labels: int = 8) -> list[tuple[str, str]]:
-    """The facts as rows of a table."""
-    total, characters, leakage = facts["documents"], facts["characters"], facts["leakage"]
-    labels = [f"{name}: {count}" for name, count in facts["labels"].items()]
-    more = [f"… {len(labels) - most_labels} more"] if len(labels) > most_labels else []
-    rows = [
-        ("documents", f"{total:,} ({facts['source']})"),
-        *(("left out", f"{count:,} {reason}") for reason, count in facts["left_out"].items()),
-        ("labels", "\n".join(labels[:most_labels] + more)),
-        ("characters", ", ".join(f"{name} {value:,.0f}" for name, value in characters.items())),
-        ("cut", f"{facts['cut']:.1%} are longer than {facts['max_chars']:,} characters"),
-        ("baseline", f"{facts['metric']} {facts['baseline']['score']:.1%} ({facts['baseline']['name']})"),
-        ("leakage", f"{leakage['states_label']:.1%} state their own label"),
-        ("", f"{facts['metric']} {leakage['rule_score']:.1%} for a rule that only looks for it"),
-    ]
-    if tokens := facts.get("tokens"):
-        rows += [
-            (
-                "prompt tokens",
-                f"{tokens['prompt_tokens']:,}; {tokens['after_prefix_sharing']:,} after prefix sharing",
-            ),
-            ("window needed", f"{tokens['window_needed']:,} tokens, reply included"),
-            ("fertility", f"{tokens['fertility']:.2f} tokens per word"),
-        ]
-    return rows

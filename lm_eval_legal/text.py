@@ -1,9 +1,10 @@
-"""Comparing and hashing text."""
+"""Comparing, counting and hashing text."""
 
 import hashlib
 import json
 import re
 import unicodedata
+from collections.abc import Iterable
 
 _MARKS = re.compile("[\u0300-\u036f\u00ad\u200b-\u200d\ufeff]")
 _WORD = re.compile(r"[^\W_ʼ]+")
@@ -26,6 +27,11 @@ def fold_keeping_accents(text: str) -> str:
 
 def squeeze(text: str) -> str:
     return " ".join(text.split())
+
+
+def per_word(tokens: int, texts: Iterable[str]) -> float:
+    """Fertility, over whitespace-separated words."""
+    return tokens / max(1, sum(len(text.split()) for text in texts))
 
 
 def digest(value: object) -> str:

@@ -9,7 +9,7 @@ from support import Scripted, decisions, read_jsonl, run, save, verb, write_cell
 from lm_eval_legal.messages import LegalError
 from lm_eval_legal.mlb.hub import REPOSITORY
 from lm_eval_legal.scoring.classification import ClassificationScorer
-from lm_eval_legal.tasks.decisions import ClassificationTask
+from lm_eval_legal.tasks.classification import ClassificationTask
 
 SECRETS = {
     "api_key": "SECRET",

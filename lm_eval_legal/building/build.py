@@ -16,9 +16,10 @@ from lm_eval_legal.building.facts import countries_with_facts
 from lm_eval_legal.building.sampling import Candidate, Choice, Sampling, choose
 from lm_eval_legal.building.task_file import TASK_FILE, task_yaml
 from lm_eval_legal.messages import LegalError
-from lm_eval_legal.mlb.cells import MANIFEST, MAX_CLASSES, common_spellings
+from lm_eval_legal.mlb.cells import MANIFEST, MAX_CLASSES
 from lm_eval_legal.mlb.norms import split_norms
 from lm_eval_legal.mlb.registries import EXTRACTION_TASK, Cell
+from lm_eval_legal.mlb.spellings import common_spellings
 from lm_eval_legal.progress import progress
 from lm_eval_legal.tasks import catalog
 from lm_eval_legal.text import digest

@@ -1,7 +1,6 @@
 """Turns an export's row into a decision for a cell, or says why it is dropped."""
 
 from dataclasses import dataclass
-from functools import lru_cache
 from typing import NamedTuple
 
 from lm_eval_legal.building.facts import facts_of
@@ -11,11 +10,11 @@ from lm_eval_legal.documents import Document
 from lm_eval_legal.files import Row
 from lm_eval_legal.mlb.registries import EXTRACTION_TASK, Cell
 from lm_eval_legal.mlb.rows import clean_id, clean_text, read_gold
+from lm_eval_legal.mlb.spellings import label_key
 from lm_eval_legal.text import digest, fold, squeeze
 
 # How databases and data frames write a missing value into a CSV.
 _MISSING = {"null", "nan", "n/a", "#n/a", "\\n", "<na>"}
-_label_key = lru_cache(maxsize=4096)(lambda label: fold(label) or label)
 
 
 class Decision(NamedTuple):
@@ -28,7 +27,7 @@ class Decision(NamedTuple):
         if cell.task == EXTRACTION_TASK:
             gold_key, label = digest(sorted(fold(" ".join(document.gold)).split())), ""
         else:
-            gold_key = label = _label_key(document.gold[0])
+            gold_key = label = label_key(document.gold[0])
         return Candidate(row, document.id, text_key, gold_key, label, self.year)
 
 

@@ -1,26 +1,24 @@
 """Streams the rows of an export: CSV, JSONL, Parquet, or a dataset on the Hub."""
 
-import csv
 import gzip
 import re
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
-from itertools import chain, islice
+from itertools import chain
 from pathlib import Path
-from typing import IO, Any
+from typing import Any
 
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from lm_eval_legal.documents import MAX_DOCUMENT_CHARS
+from lm_eval_legal.building.csv_rows import csv_rows
 from lm_eval_legal.files import Row, json_lines
 from lm_eval_legal.messages import LegalError
-from lm_eval_legal.mlb.repository import Repository, class_names, with_class_names
+from lm_eval_legal.mlb.repository import Repository
+from lm_eval_legal.mlb.tables import class_names, with_class_names
 from lm_eval_legal.text import fold
 
-_DELIMITERS = ",;\t|"
-_LINES_ABOVE_HEADER = 50
 _CSV, _JSONL, _PARQUET = (".csv", ".tsv", ".txt"), (".jsonl", ".ndjson", ".json"), (".parquet", ".pq")
 _HUB_NAME = re.compile(r"(?:hf://(?:datasets/)?)?([\w.-]+/[\w.-]+)")
 _key = lru_cache(maxsize=4096)(fold)
@@ -86,7 +84,7 @@ class Export:
                     yield from json_lines(stream, path)
             elif kind in _CSV:
                 with opener(path, "rt", encoding=self.encoding, newline="") as text:
-                    yield from self._csv_rows(text)
+                    yield from csv_rows(text, self.source, self.columns)
             else:
                 raise LegalError(
                     f"Cannot read {kind or 'such'} files. Save {path.name} as CSV, JSONL or Parquet."
@@ -98,47 +96,6 @@ class Export:
             ) from None
         except (OSError, EOFError, LookupError, pa.ArrowException) as error:
             raise LegalError(f"Cannot read {path}: {error}") from None
-
-    def _csv_rows(self, text: IO[str]) -> Iterator[tuple[str, Row]]:
-        csv.field_size_limit(MAX_DOCUMENT_CHARS)
-        start = list(islice(text, _LINES_ABOVE_HEADER))
-        skipped, delimiter = self._find_header(start)
-        reader = csv.reader(
-            chain(start[skipped:], text), delimiter=delimiter, strict=True, skipinitialspace=True
-        )
-        line = skipped + 1
-        try:
-            header = [name.strip() for name in next(reader)]
-            for name in self.columns.values():
-                if header.count(name) > 1:
-                    raise LegalError(f"{self.source} has two columns named {name!r}. Rename one.")
-            line += 1
-            for fields in reader:
-                where, line = f"{self.source}, line {line}", skipped + reader.line_num + 1
-                if any(field.strip() for field in fields[len(header) :]):
-                    raise LegalError(
-                        f"{where} has {len(fields)} fields under {len(header)} column names. "
-                        f"Put quotes around a field that holds {delimiter!r}."
-                    )
-                if any(field.strip() for field in fields):
-                    yield where, dict(zip(header, fields, strict=False))
-        except csv.Error as error:
-            raise LegalError(
-                f"{self.source}, line {line} is not valid CSV ({error}). Check its quotes."
-            ) from None
-
-    def _find_header(self, lines: list[str]) -> tuple[int, str]:
-        """The first line that names the text and label columns, and the delimiter under which it does."""
-        wanted = [self.columns["text"], self.columns["label"]]
-        for number, line in enumerate(lines):
-            for delimiter in _DELIMITERS:
-                if {_key(name) for name in wanted} <= set(map(fold, line[:100_000].split(delimiter))):
-                    return number, delimiter
-        first = next((line.strip() for line in lines if any(mark in line for mark in _DELIMITERS)), "")
-        raise LegalError(
-            f"{self.source} has no header with the columns {wanted[0]!r} and {wanted[1]!r}; it begins with "
-            f"{first[:200]!r}. Name them with --text-column and --label-column."
-        )
 
     def _parquet_rows(self, path: Path) -> Iterator[tuple[str, Row]]:
         with pq.ParquetFile(path, buffer_size=2**20, pre_buffer=False) as file:

@@ -1,8 +1,7 @@
 """A cell's test documents, example pool and label set."""
 
-import re
 from collections import Counter, defaultdict
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -12,14 +11,13 @@ from lm_eval_legal.messages import LegalError
 from lm_eval_legal.mlb import hub
 from lm_eval_legal.mlb.registries import EXTRACTION_TASK, Cell
 from lm_eval_legal.mlb.rows import Columns, to_documents
+from lm_eval_legal.mlb.spellings import common_spellings
 from lm_eval_legal.text import digest, fold
 
 MAX_CLASSES = 1000
 # Written by `build`, and the mark of a built cell.
 MANIFEST = "manifest.json"
 _HELD_OUT = 5
-# Marks that carry meaning, as in -1 and 1, or A+ and A-.
-_SIGNS = re.compile(r"[+<>=]|^-|-$")
 
 
 @dataclass(frozen=True)
@@ -62,21 +60,6 @@ def load_cell(cell: Cell, data_dir: Path | None, source: hub.Source | None) -> C
         usable, pool = _hold_out(usable, class_of)
         left_out["held out as examples"] = len(pool)
     return CellData(_in_proportion(usable, class_of), _in_turns(pool, class_of), labels, origin, left_out)
-
-
-def common_spellings(counts: Mapping[str, int]) -> dict[str, str]:
-    """Labels that differ only in case, accents or spacing are one label, in its most frequent spelling."""
-    chosen = {
-        fold(label): label
-        for label in sorted(counts, key=lambda label: (counts[label], not label.isupper(), label))
-    }
-    for label in counts:
-        if not fold(label) or _SIGNS.findall(label) != _SIGNS.findall(chosen[fold(label)]):
-            raise LegalError(
-                f"Replies are read without punctuation, so the label {label!r} could not be told from "
-                f"{chosen[fold(label)] if fold(label) else ''!r}. Spell the labels in words."
-            )
-    return {label: chosen[fold(label)] for label in counts}
 
 
 def _from_folder(cell: Cell, data_dir: Path) -> tuple[list[Document], list[Document]]:

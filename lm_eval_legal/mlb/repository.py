@@ -1,23 +1,19 @@
-"""One revision of a dataset repository on the Hub: its listing and its tables, also when offline."""
+"""One revision of a dataset repository on the Hub: its listing and its files, also when offline."""
 
-import gzip
 import json
 import time
-from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Any
 
-import pyarrow as pa
-import pyarrow.csv
-import pyarrow.parquet as pq
 from huggingface_hub import HfApi, constants, hf_hub_download, metadata_load
 from huggingface_hub.errors import RepositoryNotFoundError, RevisionNotFoundError
 
 from lm_eval_legal.cache import OFFLINE_ADVICE, cache_dir, checksum, is_disk_error
-from lm_eval_legal.files import Row, json_lines, opened, read_json
+from lm_eval_legal.files import Row, opened, read_json
 from lm_eval_legal.messages import LegalError, log
+from lm_eval_legal.mlb.tables import read_table
 from lm_eval_legal.text import digest
 from lm_eval_legal.writing import replacing
 
@@ -94,41 +90,7 @@ class Repository:
             raise LegalError(f"Cannot download {file} of {self.name}: {_reason(error)}. {advice}") from None
 
     def rows(self, file: str) -> list[tuple[str, Row]]:
-        path, name = self.download(file), f"{self.name}/{file}"
-        kind = Path(file.removesuffix(".gz")).suffix
-        try:
-            with (gzip.open if file.endswith(".gz") else open)(path, "rb") as stream:
-                if kind == ".parquet":
-                    table = pq.read_table(stream)
-                    rows = list(with_class_names(table.to_pylist(), class_names(table.schema)))
-                elif kind == ".csv":
-                    options = pyarrow.csv.ParseOptions(newlines_in_values=True)
-                    rows = pyarrow.csv.read_csv(stream, parse_options=options).to_pylist()
-                elif kind == ".json":
-                    rows = json.load(stream)
-                else:
-                    return list(json_lines(stream, name))
-        except (OSError, EOFError, ValueError, pa.ArrowException) as error:
-            raise LegalError(f"Cannot read {name}, kept at {path}: {error}") from None
-        if not isinstance(rows, list) or not all(isinstance(row, dict) for row in rows):
-            return []
-        return [(f"{name}, row {number}", row) for number, row in enumerate(rows, start=1)]
-
-
-def class_names(schema: pa.Schema) -> dict[str, dict[int, str]]:
-    """`datasets` stores a class as a number, and the names of each such column in the schema's metadata."""
-    if b"huggingface" not in (schema.metadata or {}):
-        return {}
-    import datasets
-
-    features = datasets.Features.from_arrow_schema(schema).items()
-    return {
-        name: dict(enumerate(kind.names)) for name, kind in features if isinstance(kind, datasets.ClassLabel)
-    }
-
-
-def with_class_names(rows: Iterable[Row], names: dict[str, dict[int, str]]) -> Iterator[Row]:
-    return (row | {column: classes.get(row[column]) for column, classes in names.items()} for row in rows)
+        return read_table(self.download(file), f"{self.name}/{file}")
 
 
 def _reason(error: Exception) -> str:

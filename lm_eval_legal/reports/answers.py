@@ -6,7 +6,7 @@ from pathlib import Path
 from lm_eval_legal.files import read_users_jsonl, require_file
 from lm_eval_legal.messages import LegalError, log
 from lm_eval_legal.protocol.signature import Signature, data_part
-from lm_eval_legal.reports import rescoring
+from lm_eval_legal.reports import recording
 from lm_eval_legal.reports.runs import ResultFile
 from lm_eval_legal.tasks.base import Task
 from lm_eval_legal.tasks.kinds import make_scorer
@@ -33,9 +33,9 @@ def score_answers(path: Path, task: Task, model: str) -> ResultFile:
             samples.append(
                 logged | {"resps": [[reply]], "filtered_resps": [reply], "metrics": list(scores), **scores}
             )
-    stamp = rescoring.new_stamp()
-    results = rescoring.aggregate(
-        rescoring.logging_to(path.with_name(f"samples_{name}_{stamp}.jsonl"), samples)
+    stamp = recording.new_stamp()
+    results = recording.aggregate(
+        recording.logging_to(path.with_name(f"samples_{name}_{stamp}.jsonl"), samples)
     )
     data = data_part(task.version, scored, len(task.documents), list(task.labels), task.origin)
     metadata = {
@@ -51,7 +51,7 @@ def score_answers(path: Path, task: Task, model: str) -> ResultFile:
         "model_name": model,
         "date": time.time(),
     }
-    return rescoring.write_results(path.with_name(f"results_{stamp}.json"), content)
+    return recording.write_results(path.with_name(f"results_{stamp}.json"), content)
 
 
 def _read_replies(path: Path, task: Task) -> dict[str, str]:

@@ -6,7 +6,8 @@ from lm_eval_legal.documents import Document
 from lm_eval_legal.messages import LegalError
 from lm_eval_legal.protocol.settings import Settings
 from lm_eval_legal.protocol.signature import rows_hash
-from lm_eval_legal.reports.rescoring import aggregate, rescored_samples
+from lm_eval_legal.reports.recording import aggregate
+from lm_eval_legal.reports.rescoring import rescored_samples
 from lm_eval_legal.reports.runs import Entry
 
 _STANDARD_SHOTS = ("0", "3")

@@ -1,15 +1,10 @@
-"""A report as text. Names and replies come from users and models, so each format escapes every string."""
+"""A report as text files. Names and replies come from users and models, so each format escapes every string."""
 
 import csv
 import io
 import json
 import re
-from collections.abc import Iterator, Sequence
-
-from rich import box
-from rich.console import Console
-from rich.table import Table as TerminalTable
-from rich.text import Text
+from collections.abc import Sequence
 
 from lm_eval_legal.reports.report import LEGEND, Report, in_percent
 from lm_eval_legal.reports.tables import Table, Value
@@ -37,46 +32,11 @@ def printable(text: object) -> str:
     return _CONTROL.sub("\ufffd", str(text).replace("\r\n", "\n"))
 
 
-def show(report: Report, with_details: bool) -> None:
-    console = Console(markup=False, highlight=False, emoji=False)
-    if not console.is_terminal:
-        console.width = 10_000
-    console.print(LEGEND)
-    for section in report.sections:
-        if with_details or not section.is_detail:
-            console.print(f"\n{printable(section.title)}", style="bold underline")
-            for table in section.tables:
-                console.print(f"\n{printable(table.title)}", style="bold")
-                for part in _parts_that_fit(table, console.width):
-                    console.print(part)
-                if table.note:
-                    console.print(printable(table.note), style="dim")
-
-
-def _parts_that_fit(table: Table, width: int) -> Iterator[TerminalTable]:
-    """A heat map of 23 languages is too wide for a terminal: its columns go on in another block."""
-    is_wide = len(table.header) > 12
-    step = max(4, (width - 50) // 9) if is_wide else len(table.header)
-    for start in range(2, max(3, len(table.header)), step):
-        shown = [0, 1, *range(start, min(start + step, len(table.header)))]
-        part = TerminalTable(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, collapse_padding=True)
-        for column in shown:
-            numeric = _is_numeric(table, column)
-            part.add_column(
-                Text(printable(table.header[column])), justify="right" if numeric else "left", overflow="fold"
-            )
-        for row in (*table.rows, *table.references):
-            part.add_row(
-                *(Text(printable(row[column])) for column in shown), style="" if row in table.rows else "dim"
-            )
-        yield part
-
-
 def _all_rows(table: Table) -> list[Sequence[str | Value]]:
     return [table.header, *table.rows, *table.references]
 
 
-def _is_numeric(table: Table, column: int) -> bool:
+def is_numeric(table: Table, column: int) -> bool:
     return any(isinstance(row[column], Value) for row in table.rows)
 
 
@@ -88,7 +48,7 @@ def markdown(report: Report) -> str:
     for section in report.sections:
         lines += ["", f"## {escaped(section.title)}"]
         for table in section.tables:
-            rule = ["--:" if _is_numeric(table, column) else "---" for column in range(len(table.header))]
+            rule = ["--:" if is_numeric(table, column) else "---" for column in range(len(table.header))]
             header, *body = (list(map(escaped, row)) for row in _all_rows(table))
             rows = [header, rule, *body]
             lines += ["", f"### {escaped(table.title)}", "", *(f"| {' | '.join(row)} |" for row in rows)]
@@ -107,7 +67,7 @@ def latex(report: Report) -> str:
             rows = [*table.rows, *table.references]
             widths = [max(len(str(row[column])) for row in rows) for column in range(len(table.header))]
             kinds = [
-                "r" if _is_numeric(table, n) else "p{4cm}" if width > _WIDE_CELL else "l"
+                "r" if is_numeric(table, n) else "p{4cm}" if width > _WIDE_CELL else "l"
                 for n, width in enumerate(widths)
             ]
             header, *body = (" & ".join(map(escaped, row)) + r" \\" for row in _all_rows(table))

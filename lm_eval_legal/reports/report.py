@@ -12,6 +12,7 @@ from lm_eval_legal.reports.analyses import analyses
 from lm_eval_legal.reports.bands import training_counts
 from lm_eval_legal.reports.boards import Board, Standing, make_boards
 from lm_eval_legal.reports.details import details, label_scores
+from lm_eval_legal.reports.heat_maps import heat_maps
 from lm_eval_legal.reports.runs import find_results
 from lm_eval_legal.reports.tables import Section
 
@@ -58,7 +59,7 @@ class Report:
         headline = groups + alone
         sections = [
             Section("Leaderboards", list(map(rankings.leaderboard, headline))),
-            Section("Heat maps", list(rankings.heat_maps(self.boards))),
+            Section("Heat maps", list(heat_maps(self.boards))),
             Section("Is the difference real?", list(map(rankings.pairs, headline))),
             analyses(self.boards, headline),
             *map(details, tasks),

@@ -1,12 +1,9 @@
-"""Scores logged replies again, and writes them as the harness would."""
+"""Scores the logged replies of a run again."""
 
-import json
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from copy import deepcopy
-from datetime import datetime
 from math import isclose, sqrt
-from pathlib import Path
-from statistics import fmean, stdev
+from statistics import fmean
 from typing import Any
 
 from lm_eval_legal import __version__
@@ -14,13 +11,10 @@ from lm_eval_legal.files import Row, read_jsonl
 from lm_eval_legal.messages import LegalError
 from lm_eval_legal.progress import progress
 from lm_eval_legal.protocol.settings import is_own_key
+from lm_eval_legal.reports.recording import Scores, aggregate, logging_to, new_stamp, write_results
 from lm_eval_legal.reports.runs import Entry, ResultFile
-from lm_eval_legal.scoring.metrics import macro_f1
 from lm_eval_legal.tasks.kinds import make_scorer
 from lm_eval_legal.tasks.record import score_doc
-from lm_eval_legal.writing import replacing
-
-Scores = dict[str, Any]
 
 
 def rescored_samples(entry: Entry) -> Iterator[Row]:
@@ -48,22 +42,6 @@ def rescored_samples(entry: Entry) -> Iterator[Row]:
         )
 
 
-def aggregate(samples: Iterable[Row]) -> Scores:
-    """The harness's keys, means and standard errors."""
-    columns: dict[str, list[Any]] = {}
-    for sample in samples:
-        for metric in sample["metrics"]:
-            columns.setdefault(metric, []).append(sample[metric])
-    scores: Scores = {}
-    for metric, values in columns.items():
-        is_mean = metric != "macro_f1"
-        scores[f"{metric},none"] = sum(values) / len(values) if is_mean else macro_f1(values)
-        scores[f"{metric}_stderr,none"] = (
-            stdev(values) / sqrt(len(values)) if is_mean and len(values) > 1 else "N/A"
-        )
-    return scores
-
-
 def rescore(file: ResultFile) -> ResultFile:
     """Writes a new results file and sample files beside the old. A failure leaves none of them."""
     content, stamp = _without_secrets(file), new_stamp()
@@ -86,23 +64,6 @@ def rescore(file: ResultFile) -> ResultFile:
     content["rescored_from"] = [*content.get("rescored_from", ()), file.path.name]
     content["rescored_with"] = __version__
     return write_results(file.path.with_name(f"results_{stamp}.json"), content)
-
-
-def new_stamp() -> str:
-    return datetime.now().isoformat(timespec="microseconds").replace(":", "-")
-
-
-def logging_to(path: Path, samples: Iterable[Row]) -> Iterator[Row]:
-    with replacing(path) as output:
-        for sample in samples:
-            output.write(json.dumps(sample, ensure_ascii=False) + "\n")
-            yield sample
-
-
-def write_results(path: Path, content: dict[str, Any]) -> ResultFile:
-    with replacing(path) as output:
-        json.dump(content, output, indent=2, ensure_ascii=False)
-    return ResultFile(path, content)
 
 
 def _without_secrets(file: ResultFile) -> dict[str, Any]:

@@ -4,14 +4,8 @@ import re
 from collections.abc import Iterable, Iterator, Sequence
 
 from lm_eval_legal.mlb import registries
-from lm_eval_legal.scoring.replies import (
-    Echoes,
-    final_answer,
-    heads,
-    json_names,
-    json_value,
-    split_marker,
-)
+from lm_eval_legal.scoring.json_replies import json_names, json_value
+from lm_eval_legal.scoring.replies import Echoes, final_answer, heads, split_marker
 from lm_eval_legal.text import fold
 
 HARMONISED_TASKS = ("ctc", "ccp")

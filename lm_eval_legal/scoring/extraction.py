@@ -5,7 +5,8 @@ from collections.abc import Sequence
 from lm_eval_legal.mlb.citations import Citation, find_citations
 from lm_eval_legal.mlb.norms import norm_strings
 from lm_eval_legal.scoring import metrics
-from lm_eval_legal.scoring.replies import final_answer, json_value, split_marker, without_comments
+from lm_eval_legal.scoring.json_replies import json_value, without_comments
+from lm_eval_legal.scoring.replies import final_answer, split_marker
 from lm_eval_legal.text import fold, squeeze
 
 

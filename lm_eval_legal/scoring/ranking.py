@@ -7,14 +7,8 @@ from dataclasses import dataclass, field
 
 from lm_eval_legal.protocol.prompts import stop_after_rank
 from lm_eval_legal.scoring import metrics
-from lm_eval_legal.scoring.replies import (
-    Echoes,
-    final_answer,
-    heads,
-    json_names,
-    json_value,
-    split_marker,
-)
+from lm_eval_legal.scoring.json_replies import json_names, json_value
+from lm_eval_legal.scoring.replies import Echoes, final_answer, heads, split_marker
 from lm_eval_legal.text import fold, fold_keeping_accents
 
 # The concepts that go by an item's name: none for an invented name, several for a shared one.

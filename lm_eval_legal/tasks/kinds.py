@@ -14,7 +14,8 @@ from lm_eval_legal.scoring.extraction import ExtractionScorer
 from lm_eval_legal.scoring.ranking import RankingScorer
 from lm_eval_legal.tasks import catalog
 from lm_eval_legal.tasks.base import Scorer, Task
-from lm_eval_legal.tasks.decisions import ClassificationTask, ExtractionTask
+from lm_eval_legal.tasks.classification import ClassificationTask
+from lm_eval_legal.tasks.extraction import ExtractionTask
 from lm_eval_legal.tasks.ranking import RankingTask
 from lm_eval_legal.tasks.spec import TaskSpec
 

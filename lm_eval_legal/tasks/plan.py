@@ -15,7 +15,7 @@ from lm_eval_legal.protocol.special_tokens import defuse
 from lm_eval_legal.scoring.replies import UNFINISHED
 from lm_eval_legal.tasks.base import Task
 from lm_eval_legal.tasks.ranking import RankingTask
-from lm_eval_legal.text import digest
+from lm_eval_legal.text import digest, per_word
 
 _STANDARD_ARGUMENTS = {"until": [], "do_sample": False, "temperature": 0, "skip_special_tokens": False}
 _FERTILITY_DOCUMENTS = 20
@@ -179,4 +179,4 @@ class Plan:
             return None
         texts = [document.text for document in self.task.documents[:_FERTILITY_DOCUMENTS]]
         tokens = sum(map(self.model.window.count, texts)) - len(texts) * self.model.window.count("")
-        return tokens / max(1, sum(len(text.split()) for text in texts))
+        return per_word(tokens, texts)

@@ -11,6 +11,7 @@ from pathlib import Path
 from lm_eval_legal.files import read_json
 from lm_eval_legal.messages import LegalError
 from lm_eval_legal.multieurlex.trained import TrainingNote
+from lm_eval_legal.tasks import catalog
 from lm_eval_legal.text import digest
 from lm_eval_legal.training.data import Data
 from lm_eval_legal.training.options import Options
@@ -37,6 +38,7 @@ def train(options: Options, data_dir: Path | None, out: Path) -> TrainingNote | 
     checkpoints = out / "checkpoints"
     finished = TrainingNote.read(out)
     if finished and finished.options == job:
+        shutil.rmtree(checkpoints, ignore_errors=True)  # It may have been killed just before that.
         return finished if is_first else None
     job_file = checkpoints / "job.json"
     # A run that failed before its first checkpoint, over a mistyped model say, leaves nothing to protect.
@@ -61,14 +63,10 @@ def train(options: Options, data_dir: Path | None, out: Path) -> TrainingNote | 
 
 def command(note: TrainingNote, out: Path) -> str:
     """The evaluation that goes with a trained model."""
-    tasks = {
-        "level_1": "multieurlex_l1",
-        "level_2": "multieurlex_l2",
-        "level_3": "multieurlex",
-        "all_levels": "multieurlex_all",
-    }
+    leaves = (leaf for leaf in catalog.resolve(["multieurlex*_en"]) if leaf["legal_level"] == note.level)
+    group = next(leaves)["task"].removesuffix("_en")
     model = ["--model", "legal-classifier", "--model_args", f"pretrained={out}"]
     if note.method == "lora":
         chat = ["--apply_chat_template"] if (out / "chat_template.jinja").exists() else []
         model = ["--model", "hf", "--model_args", f"pretrained={note.options['model']},peft={out}", *chat]
-    return shlex.join(["lm_eval", "--tasks", tasks[note.level], *model])
+    return shlex.join(["lm_eval", "--tasks", group, *model])

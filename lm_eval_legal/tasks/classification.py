@@ -1,0 +1,52 @@
+"""Multi-Legal-Bench: give a court decision its class."""
+
+from collections.abc import Sequence
+from functools import cached_property
+
+from lm_eval_legal.documents import Document
+from lm_eval_legal.mlb import registries
+from lm_eval_legal.protocol.label_words import LabelWords
+from lm_eval_legal.protocol.prompts import Example, Template
+from lm_eval_legal.protocol.settings import Settings
+from lm_eval_legal.tasks.decisions import DecisionTask
+from lm_eval_legal.tasks.spec import TaskSpec
+from lm_eval_legal.text import fold
+
+_LEAD_IN_TOKENS = 40
+
+
+class ClassificationTask(DecisionTask):
+    version = 2
+    headline = "acc"
+    baseline_name = "majority class"
+    default_max_chars = 8000
+
+    def __init__(self, spec: TaskSpec, settings: Settings) -> None:
+        super().__init__(spec, settings)
+        in_english = self._wording is registries.english()
+        lines = []
+        for label, meaning in registries.meanings(self.cell, list(self.labels)).items():
+            gloss = meaning.english if in_english else meaning.names[0]
+            lines.append(f"- {label}" if fold(gloss) in ("", fold(label)) else f"- {label} ({gloss})")
+        instruction = "\n".join([self._question, self._wording["one_label"], *lines])
+        self.template = Template(instruction, self._wording["cue"])
+        self.answer_tokens = _LEAD_IN_TOKENS + max(len(label.encode()) for label in self.labels)
+
+    @property
+    def pool(self) -> list[Document]:
+        return self._pool
+
+    @cached_property
+    def label_words(self) -> LabelWords:
+        phrases: dict[str, list[str]] = {}
+        example_labels = sorted({example.gold[0] for example in self.pool})
+        for cell, labels in ((self.cell, list(self.labels)), (self._example_cell, example_labels)):
+            for label, meaning in registries.meanings(cell, labels).items():
+                phrases.setdefault(label, []).extend([label, *meaning.names, *meaning.words])
+        return LabelWords(phrases, registries.decoys(self.cell))
+
+    def example(self, document: Document, chars: int) -> Example:
+        return Example(self.shown(document, chars), self.answer(document.gold))
+
+    def answer(self, gold: Sequence[str]) -> str:
+        return gold[0]
