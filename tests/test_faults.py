@@ -3,24 +3,27 @@
 import json
 import os
 import random
-import resource
 import signal
 import socket
 import subprocess
 import sys
+import tempfile
 import time
 from pathlib import Path
 
 import psutil
 import pytest
+from faults import killed, on_a_full_disk
 from loopback import publish_archive
 from support import (
+    Scripted,
     command,
     decisions,
     law,
     load,
     read_jsonl,
     run,
+    save,
     verb,
     write_cell,
     write_jsonl,
@@ -31,30 +34,9 @@ from support import (
 from lm_eval_legal import memory
 from lm_eval_legal.messages import LegalError
 from lm_eval_legal.multieurlex import downloads
-
-# Runs `lm-eval-legal`, or `lm_eval`, and is killed on the nth call of a function.
-KILLED = """
-import os, signal, sys
-from pkgutil import resolve_name
-program, target, calls = sys.argv[1], sys.argv[2], [int(sys.argv[3])]
-owner, _, name = target.rpartition(".")
-original = getattr(resolve_name(owner), name)
-def fatal(*args, **kwargs):
-    calls[0] -= 1
-    if not calls[0]:
-        os.kill(os.getpid(), signal.SIGKILL)
-    return original(*args, **kwargs)
-setattr(resolve_name(owner), name, fatal)
-sys.argv[:] = ["program", *sys.argv[4:]]
-resolve_name(program)()
-"""
-
-
-def killed(target, call, *arguments, program="lm_eval_legal.cli:main"):
-    result = subprocess.run(
-        [sys.executable, "-c", KILLED, program, target, str(call), *map(str, arguments)], capture_output=True
-    )
-    assert result.returncode == -signal.SIGKILL, result.stderr.decode()
+from lm_eval_legal.multieurlex.preparing import prepared_file
+from lm_eval_legal.protocol.settings import Settings
+from lm_eval_legal.tasks.kinds import load_task
 
 
 def fetching(hub, tmp_path, count=1):
@@ -191,14 +173,29 @@ def test_a_kill_during_generation(tiny_llama, tmp_path, monkeypatch):
     assert resumed["samples"] == expected["samples"] and 5 <= len(redone) <= 7
 
 
-def test_a_full_disk(data, tmp_path):
-    def no_room():
-        resource.setrlimit(resource.RLIMIT_FSIZE, (500, 500))
-
-    result = command("fetch", "multieurlex_en", "--data-dir", data, preexec_fn=no_room)
-    assert result.returncode == 1 and "Traceback" not in result.stderr
-    assert "Cannot write to the cache" in result.stderr and "LM_EVAL_LEGAL_CACHE" in result.stderr
+def test_a_full_disk_during_preparation(data):
+    line = on_a_full_disk("fetch", "multieurlex_en", "--data-dir", data, room=500)
+    assert "Cannot write to the cache" in line and "LM_EVAL_LEGAL_CACHE" in line
     assert len(load("multieurlex_en", data).eval_docs) == 6
+
+
+def test_a_full_disk_leaves_cells_and_results_as_they_were(data, tmp_path):
+    def files():
+        return {path: path.read_bytes() for path in tmp_path.rglob("*") if path.is_file()}
+
+    export = write_jsonl(tmp_path / "export.jsonl", decisions(["a", "b"] * 6, chars=2500))
+    results = save(run("mlb_ctc_pl", Scripted("supreme"), data), tmp_path / "results", "model")
+    steps = [
+        ("build", export, "--task", "jfc", "--country", "pl", "--out", data, "--overwrite"),
+        ("report", results, "--html", tmp_path / "page.html"),
+        ("export", results, "--out", tmp_path / "submission", "--allow-nonstandard"),
+    ]
+    for step in steps:
+        verb(*step)
+    before = files()
+    for step in (*steps, ("rescore", results)):
+        assert "Free some space" in on_a_full_disk(*step, room=200)
+    assert files() == before
 
 
 def test_a_read_only_cache_serves_what_it_has(data, monkeypatch):
@@ -212,6 +209,22 @@ def test_a_read_only_cache_serves_what_it_has(data, monkeypatch):
     assert len(load("multieurlex_fr", data).eval_docs) == 6
     with pytest.raises(LegalError, match=r"Read-only file system.*LM_EVAL_LEGAL_CACHE"):
         load("multieurlex_fr", data, split="dev")
+
+
+@pytest.mark.skipif(os.geteuid() != 0, reason="only root can become another user")
+def test_another_user_runs_from_a_cache_that_they_cannot_write(served, data, monkeypatch):
+    with tempfile.TemporaryDirectory() as shared:
+        Path(shared).chmod(0o755)
+        monkeypatch.setenv("LM_EVAL_LEGAL_CACHE", shared)
+        expected = list(load("multieurlex_en").eval_docs)
+        spec = load("multieurlex_en").task.spec
+        os.seteuid(65534)
+        try:
+            assert len(load_task(spec, Settings()).documents) == len(expected)
+            with pytest.raises(LegalError, match=r"Cannot write to the cache.*Permission denied"):
+                prepared_file("train", "en", None)
+        finally:
+            os.seteuid(0)
 
 
 def test_a_c_locale_with_greek_and_ukrainian(data, tmp_path):

@@ -8,6 +8,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 import torch
+from faults import killed, on_a_full_disk
 from lm_eval.models.huggingface import HFLM
 from safetensors.torch import load_file
 from support import Scripted, law, run, save, scores, verb, write_cell, write_jsonl, write_labels
@@ -134,27 +135,55 @@ def test_lora_learns_and_runs_on_stock_hf(corpus, prior, tmp_path):
         LegalClassifier(out)
 
 
-def test_an_interrupted_run_goes_on_and_ends_the_same(corpus, tmp_path, monkeypatch):
-    options = ("--model", small_model(tmp_path / "base", "roberta"), "--epochs", 3, "--learning-rate", 0.005)
-    whole, steps, step = train("encoder", corpus, tmp_path / "whole", *options), [], Trainer.training_step
+@pytest.fixture(scope="module")
+def uninterrupted(corpus, tmp_path_factory):
+    """The options of a run of 75 steps with a checkpoint every 25, and its model."""
+    folder = tmp_path_factory.mktemp("whole")
+    options = ("--model", small_model(folder / "base", "roberta"), "--epochs", 3, "--learning-rate", 0.005)
+    return options, train("encoder", corpus, folder / "out", *options)
 
-    def counted(*arguments, **named):
-        steps.append(1)
-        if len(steps) == 60:
-            raise OSError("The disk is full.")
-        return step(*arguments, **named)
 
-    monkeypatch.setattr(Trainer, "training_step", counted)
-    with pytest.raises(LegalError, match="disk is full"):
-        train("encoder", corpus, tmp_path / "out", *options)
+@pytest.mark.parametrize(
+    ("target", "call", "steps_left"),
+    [
+        ("transformers:Trainer.training_step", 60, 25),
+        ("transformers:Trainer._save_rng_state", 2, 50),
+        ("lm_eval_legal.multieurlex.trained:TrainingNote.write", 1, 0),
+        ("a full disk", None, 75),
+    ],
+)
+def test_a_stopped_run_goes_on_and_ends_the_same(
+    target, call, steps_left, uninterrupted, corpus, tmp_path, monkeypatch
+):
+    (options, whole), out = uninterrupted, tmp_path / "out"
+    verb(
+        "train",
+        "--method",
+        "prior",
+        "--level",
+        1,
+        "--data-dir",
+        corpus,
+        "--out",
+        tmp_path / "fills the cache",
+    )
+    arguments = ("train", "--method", "encoder", "--level", 1, "--data-dir", corpus, "--out", out, *options)
+    if call:
+        killed(target, call, *arguments)
+    else:
+        assert "File too large" in on_a_full_disk(*arguments, room=20_000)
     with pytest.raises(LegalError, match="has not finished"):
-        LegalClassifier(tmp_path / "out")
+        LegalClassifier(out)
     with pytest.raises(LegalError, match="other than this training run"):
-        train("encoder", corpus, tmp_path / "out", *options, "--seed", 1)
-    resumed = train("encoder", corpus, tmp_path / "out", *options)
-    assert len(steps) == 60 + 25
+        verb(*arguments, "--seed", 1)
+    steps, step = [], Trainer.training_step
+    monkeypatch.setattr(
+        Trainer, "training_step", lambda *given, **named: steps.append(1) or step(*given, **named)
+    )
+    verb(*arguments)
+    assert len(steps) == steps_left
     np.testing.assert_allclose(
-        *(EncoderClassifier.load(one, None, None, "cpu").scores(["trade"]) for one in (whole, resumed)),
+        *(EncoderClassifier.load(str(one), None, None, "cpu").scores(["trade"]) for one in (whole, out)),
         atol=1e-4,
     )
 

@@ -55,15 +55,15 @@ def rescore(file: ResultFile) -> ResultFile:
             content["configs"][entry.task]["metadata"]["legal_signature"] = str(
                 entry.signature.scored_by(entry.kind.version)
             )
+        for group in content.get("groups", {}):
+            content["groups"][group] = content["results"][group] = _group_scores(group, file.content, content)
+        content["rescored_from"] = [*content.get("rescored_from", ()), file.path.name]
+        content["rescored_with"] = __version__
+        return write_results(file.path.with_name(f"results_{stamp}.json"), content)
     except BaseException:
         for path in written:
             path.unlink(missing_ok=True)
         raise
-    for group in content.get("groups", {}):
-        content["groups"][group] = content["results"][group] = _group_scores(group, file.content, content)
-    content["rescored_from"] = [*content.get("rescored_from", ()), file.path.name]
-    content["rescored_with"] = __version__
-    return write_results(file.path.with_name(f"results_{stamp}.json"), content)
 
 
 def _without_secrets(file: ResultFile) -> dict[str, Any]:

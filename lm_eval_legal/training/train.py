@@ -3,6 +3,7 @@
 import importlib
 import json
 import os
+import re
 import shlex
 import shutil
 from dataclasses import asdict
@@ -18,6 +19,8 @@ from lm_eval_legal.training.options import Options
 from lm_eval_legal.writing import replacing
 
 _MODULES = {"prior": "linear", "tfidf": "linear", "encoder": "encoders", "luke": "encoders", "lora": "lora"}
+# On a full disk, safetensors and torch raise errors of their own.
+_WRITER_FAILED = re.compile("Error while serializing|inline_container|PytorchStreamWriter")
 
 
 def train(options: Options, data_dir: Path | None, out: Path) -> TrainingNote | None:
@@ -51,8 +54,14 @@ def train(options: Options, data_dir: Path | None, out: Path) -> TrainingNote | 
         json.dump(job, output)
     try:
         dev_mrp = method.train(data, out, checkpoints)
-    except OSError as error:
-        raise LegalError(f"Training stopped: {error} Mend that, and run the command again.") from None
+    except Exception as error:
+        if not isinstance(error, OSError) and not _WRITER_FAILED.search(str(error)):
+            raise
+        free = shutil.disk_usage(out).free / 1e9
+        raise LegalError(
+            f"Training stopped: {str(error).rstrip('.')}. The disk of {out} has {free:.1f} GB free. "
+            "Mend the cause, or free some space, and run the command again."
+        ) from None
     if not is_first:
         return None
     note = TrainingNote(options.method, options.level, options.languages, data.label_counts, dev_mrp, job)
