@@ -7,6 +7,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
+from lm_eval_legal import task_folder
 from lm_eval_legal.files import read_jsonl
 
 
@@ -41,6 +42,14 @@ def enlarge(
             made = (rows[n % len(rows)] | {"id": f"{split}{n}", "text": next(texts)} for n in range(count))
             write_jsonl(target / "mlb" / cell / f"{split}.jsonl", made)
     return target
+
+
+def loaded_tasks(spec: Any, data_dir: Path, **settings: str) -> Any:
+    """For `evaluate`. The harness's own tasks, which take seconds to index, are left out."""
+    from lm_eval.tasks import TaskManager
+
+    metadata = {"legal_data_dir": str(data_dir), **settings}
+    return TaskManager(include_defaults=False, include_path=task_folder(), metadata=metadata).load([spec])
 
 
 def windows(texts: Sequence[str], longest: int) -> Iterator[str]:

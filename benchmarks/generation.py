@@ -12,10 +12,9 @@ from typing import Any
 from unittest.mock import patch
 
 import torch
+from corpus import loaded_tasks
 from lm_eval import evaluate
-from lm_eval.tasks import TaskManager
 
-from lm_eval_legal import task_folder
 from lm_eval_legal.protocol.prompts import RUN_ON_STOP, TEXT_END, TEXT_START
 from lm_eval_legal.tasks.plan import Plan
 
@@ -50,10 +49,17 @@ def load_model(options: Namespace) -> Any:
     return LegalHFLM(model, tokenizer=tokenizer, batch_size="auto")
 
 
+def as_stock(lm: Any) -> Any:
+    """The stock back end on the same loaded model."""
+    stock = copy.copy(lm)
+    stock.__class__ = type(lm).__base__
+    return stock
+
+
 class Comparison:
     def __init__(self, lm: Any, options: Namespace, data_dir: Path, name: str, shots: int) -> None:
         self.lm, self.options, self.data_dir, self.name, self.shots = lm, options, data_dir, name, shots
-        self.task = self._load(name)["tasks"][name].task
+        self.task = loaded_tasks(name, data_dir)["tasks"][name].task
         self.reply_tokens = options.reply_tokens or self.task.answer_tokens
 
     def pack(self) -> tuple[float, float, list[str]]:
@@ -66,8 +72,7 @@ class Comparison:
 
     def stock(self, spec: Any) -> tuple[float, object]:
         """The best time of the stock back end, and its batch size."""
-        stock = copy.copy(self.lm)
-        stock.__class__ = type(self.lm).__base__
+        stock = as_stock(self.lm)
         if self.options.backend == "vllm":
             return self._time(stock, spec)[0], "auto"
         times = []
@@ -114,15 +119,11 @@ class Comparison:
         assert len(outputs) == len(tokens) and not any(output.error for output in outputs.values())
         return time.perf_counter() - start
 
-    def _load(self, spec: Any) -> Any:
-        metadata = {"legal_data_dir": str(self.data_dir)}
-        return TaskManager(include_defaults=False, include_path=task_folder(), metadata=metadata).load([spec])
-
     def _time(self, lm: Any, spec: Any) -> tuple[float, list[str]]:
         if self.options.backend == "vllm":
             lm.model.reset_prefix_cache()
         start = time.perf_counter()
-        loaded = self._load(copy.deepcopy(spec))
+        loaded = loaded_tasks(copy.deepcopy(spec), self.data_dir)
         (task,) = loaded["tasks"].values()
         task.set_config("num_fewshot", self.shots)
         task.set_config("generation_kwargs", {"max_gen_toks": self.reply_tokens}, update=True)

@@ -11,10 +11,9 @@ from types import SimpleNamespace
 from typing import Any
 from unittest.mock import patch
 
-from corpus import enlarge
+from corpus import enlarge, loaded_tasks
 from measuring import in_new_process, run_verb
 
-from lm_eval_legal import task_folder
 from lm_eval_legal.multieurlex.wording import LANGUAGES
 
 # Sample laws are a little shorter than the corpus's, so it takes this many to make its 1.5 GB.
@@ -25,19 +24,15 @@ def own_work(options: Namespace, data_dir: Path) -> None:
     """Load, cut, fit, parse and score, through the harness, against tokenising the same prompts once."""
     from lm_eval import evaluate
     from lm_eval.models.huggingface import HFLM
-    from lm_eval.tasks import TaskManager
 
     lm = HFLM(options.model, device="cpu")
-    manager = TaskManager(
-        include_defaults=False, include_path=task_folder(), metadata={"legal_data_dir": str(data_dir)}
-    )
     language = options.language
     print("| Task | Documents | Own work s | Tokenising s | Ratio |")
     for name in (f"multieurlex_{language}", f"multieurlex_l1_{language}", f"mlb_{options.cell}", "mlb_ne_pl"):
         lm._max_length = options.window * (4 if name == "mlb_ne_pl" else 1)
-        manager.load([name])  # Fills the cache.
+        loaded_tasks(name, data_dir)  # Fills the cache.
         start = time.perf_counter()
-        loaded = manager.load([name])
+        loaded = loaded_tasks(name, data_dir)
         task = loaded["tasks"][name]
         lm.generate_until = lambda requests, task=task: [
             task.doc_to_target(request.doc) for request in requests

@@ -7,10 +7,9 @@ from argparse import Namespace
 from pathlib import Path
 from typing import Any
 
-from corpus import enlarge, windows, write_jsonl
+from corpus import enlarge, loaded_tasks, windows, write_jsonl
 from measuring import in_new_process, run_verb
 
-from lm_eval_legal import task_folder
 from lm_eval_legal.files import read_jsonl
 from lm_eval_legal.multieurlex.labels import LEVELS, label_names
 from lm_eval_legal.multieurlex.wording import LANGUAGES
@@ -64,7 +63,6 @@ def _logged_run(data_dir: Path) -> float:
     from lm_eval import evaluate
     from lm_eval.loggers import EvaluationTracker
     from lm_eval.models.dummy import DummyLM
-    from lm_eval.tasks import TaskManager
 
     def guess(request: Any) -> str:
         labels = [*request.doc["gold"], *random.sample(list(request.names), 4)]
@@ -74,10 +72,7 @@ def _logged_run(data_dir: Path) -> float:
 
     lm = DummyLM()
     lm.generate_until = lambda requests: list(map(guess, requests))
-    manager = TaskManager(
-        include_defaults=False, include_path=task_folder(), metadata={"legal_data_dir": str(data_dir)}
-    )
-    results = evaluate(lm, manager.load(["multieurlex"]))
+    results = evaluate(lm, loaded_tasks("multieurlex", data_dir))
     tracker, samples = EvaluationTracker(output_path=str(data_dir / "results")), results.pop("samples")
     tracker.general_config_tracker.log_experiment_args("dummy", {"model": "model-0"}, None, None, False)
     tracker.save_results_aggregated(results)

@@ -1,5 +1,7 @@
 import random
 
+import llguidance.hf
+import numpy as np
 import pytest
 import torch
 from lm_eval.api.instance import Instance
@@ -21,8 +23,10 @@ from tiny_models import ARCHITECTURES, save_tiny
 from lm_eval_legal.messages import LegalError
 from lm_eval_legal.models import hf_decoding
 from lm_eval_legal.models.hf import LegalHFLM
+from lm_eval_legal.models.hf_rows import ConstrainedRow
 from lm_eval_legal.models.shared_prefix import SharedPrefixCache
 from lm_eval_legal.models.tokenising import PromptTokenizer
+from lm_eval_legal.protocol.model import Constraint
 
 TASKS = "multieurlex_l1_en,mlb_ctc_pl"
 CONSTRAINED = {"decoding": "constrained"}
@@ -224,6 +228,30 @@ def test_constrained_with_7390_labels_and_a_tight_limit(tiny_llama, data):
             scores(results, "multieurlex_all_en")["unparsed"],
             scores(results, "multieurlex_all_en")["invalid"],
         ) == (0, 0)
+
+
+@pytest.mark.parametrize("begun", [False, True])
+def test_narrowing_the_grammar_chooses_what_the_whole_grammar_would(begun, tokenizer, monkeypatch):
+    names = tuple({prose(5 + n % 30, n) for n in range(400)} | {"quota", "quota 2", "Zoll", "ώρα"})
+    options = {
+        "constraint": Constraint(names, 18, numbered=True, begun=begun),
+        "grammar_tokenizer": llguidance.hf.from_tokenizer(tokenizer, slices=[]),
+    }
+
+    def reply(seed):
+        # The same logits at every step keep asking for the same name.
+        logits = np.random.default_rng(seed).random(len(tokenizer))
+        row = ConstrainedRow(None, np.zeros(1), 2000, [], [tokenizer.eos_token_id], tokenizer, **options)
+        while not row.done:
+            row.advance(0, lambda: logits)
+        return row.tokens, row.reply.final_text(False)
+
+    narrowed = list(map(reply, range(8)))
+    assert all(
+        len({line.partition(". ")[2] or line for line in text.splitlines()}) == 18 for _, text in narrowed
+    )
+    monkeypatch.setattr("lm_eval_legal.models.label_line._FEW_NAMES", len(names))
+    assert narrowed == list(map(reply, range(8)))
 
 
 def test_constrained_refuses_stock_hf_and_sampling(tiny_llama, data):

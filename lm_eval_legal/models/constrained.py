@@ -4,11 +4,37 @@ One grammar for the whole list would allow repeats, so each line has its own, ov
 """
 
 import json
-from functools import cache
+from collections import defaultdict
+from collections.abc import Iterable
+from functools import cache, lru_cache
+from typing import NamedTuple
 
 from lm_eval_legal.protocol.model import Constraint
 
 _literal = cache(json.dumps)
+
+
+class Opening(NamedTuple):
+    """What stands before the name in a line."""
+
+    # Some tokenizers begin every text with a space.
+    may_be_spaced: bool
+    lead: str
+
+
+def line_grammar(opening: Opening, names: Iterable[str]) -> str:
+    """In llguidance's Lark. A name may end with a newline or with the model's end token."""
+    space = '" "? ' if opening.may_be_spaced else ""
+    lead = f"{_literal(opening.lead)} " if opening.lead else ""
+    return f'start: LINE\nLINE: {space}{lead}({" | ".join(map(_literal, names))}) "\\n"?'
+
+
+@lru_cache(maxsize=4)
+def _by_first_byte(names: tuple[str, ...]) -> dict[int, list[str]]:
+    index = defaultdict(list)
+    for name in names:
+        index[name.encode()[0]].append(name)
+    return index
 
 
 class ConstrainedReply:
@@ -26,12 +52,26 @@ class ConstrainedReply:
         self.text, self.is_reasoning = reasoning, False
 
     def grammar(self) -> str:
-        """The next line, in llguidance's Lark. A name may end with a newline or with the model's end token."""
-        names = " | ".join(_literal(name) for name in self.constraint.names if name not in self._chosen)
-        # Some tokenizers begin every text with a space.
-        space = '" "? ' if not self.text and not self.constraint.begun else ""
-        lead = f"{_literal(lead)} " if (lead := self._lead()) else ""
-        return f'start: LINE\nLINE: {space}{lead}({names}) "\\n"?'
+        """Of the next line."""
+        return line_grammar(
+            self.opening, (name for name in self.constraint.names if name not in self._chosen)
+        )
+
+    @property
+    def opening(self) -> Opening:
+        return Opening(not self.text and not self.constraint.begun, self._lead())
+
+    def names_left(self, written: bytes) -> list[str] | None:
+        """The unused names that a line with this start can give. None until it has reached the name."""
+        may_be_spaced, lead = self.opening
+        begun = written.removeprefix(b" " * may_be_spaced)[len(lead) :]
+        if not begun:
+            return None
+        return [
+            name
+            for name in _by_first_byte(self.constraint.names)[begun[0]]
+            if f"{name}\n".encode().startswith(begun) and name not in self._chosen
+        ]
 
     def add_line(self, line: str) -> None:
         """`line` is what the model wrote under `grammar()`."""

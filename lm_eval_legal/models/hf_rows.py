@@ -4,10 +4,9 @@ from collections.abc import Callable, Collection, Sequence
 from typing import Any
 
 import numpy as np
-from llguidance import LLMatcher
 
-from lm_eval_legal.messages import LegalError
 from lm_eval_legal.models.constrained import ConstrainedReply
+from lm_eval_legal.models.label_line import LabelLine
 from lm_eval_legal.protocol.model import Constraint
 
 
@@ -52,8 +51,7 @@ class ConstrainedRow(Row):
         super().restart()
         self.reply = ConstrainedReply(self._constraint)
         self._forced: list[int] = []
-        self._matcher: Any = None
-        self._line: list[int] = []
+        self._line: LabelLine | None = None
 
     def advance(self, best: int, logits: Callable[[], np.ndarray]) -> int:
         token = self._reason(best) if self.reply.is_reasoning else self._answer(logits())
@@ -73,24 +71,16 @@ class ConstrainedRow(Row):
         return self.tokens[-1]
 
     def _answer(self, logits: np.ndarray) -> int:
-        if self._matcher is None:
-            self._matcher = LLMatcher(self._grammar_tokenizer, self.reply.grammar(), log_level=0)
-        allowed = np.flatnonzero(np.frombuffer(self._matcher.compute_logit_bias(), np.uint8)[: len(logits)])
-        if self._matcher.is_error():
-            raise LegalError(
-                f"The label grammar failed: {self._matcher.get_error()[:200]}. Use legal_decoding=free."
-            )
-        token = int(allowed[logits[allowed].argmax()])
+        self._line = self._line or LabelLine(self.reply, self._grammar_tokenizer)
+        token = self._line.best_token(logits)
         if token in self.end_tokens:
-            self._end_line()
+            self._end_line(self._line)
             return token if self.reply.is_complete else self._answer(logits)
         self.tokens.append(token)
-        self._line.append(token)
-        self._matcher.consume_token(token)
-        if self._matcher.is_stopped():
-            self._end_line()
+        if self._line.add(token):
+            self._end_line(self._line)
         return token
 
-    def _end_line(self) -> None:
-        self.reply.add_line(self._grammar_tokenizer.decode_str(self._line))
-        self._matcher, self._line = None, []
+    def _end_line(self, line: LabelLine) -> None:
+        self.reply.add_line(self._grammar_tokenizer.decode_str(line.tokens))
+        self._line = None

@@ -19,8 +19,6 @@ from transformers import AttentionInterface
 
 _NAME = "legal_shared_prefix"
 _CURRENT: ContextVar["SharedPrefixCache"] = ContextVar(_NAME)
-# On a CPU a mask hides future tokens but still pays for them. In chunks, most are never looked at.
-_CPU_QUERY_CHUNK = 256
 
 
 @dataclass
@@ -154,16 +152,19 @@ def _scores(queries: torch.Tensor, keys: torch.Tensor) -> torch.Tensor:
 def _causal(query: torch.Tensor, states: list[torch.Tensor], scale: float) -> torch.Tensor:
     """The queries are the last of the tokens that the keys belong to."""
     keys, values = states
-    outputs, end = [], keys.shape[1] - query.shape[1]
-    for chunk in query.split(query.shape[1] if query.is_cuda or not end else _CPU_QUERY_CHUNK, dim=1):
-        end += chunk.shape[1]
-        mask = causal_lower_right(chunk.shape[1], end)
-        outputs.append(
-            scaled_dot_product_attention(
-                chunk[None], keys[None, :, :end], values[None, :, :end], mask, scale=scale, enable_gqa=True
-            )[0].transpose(0, 1)
-        )
-    return torch.cat(outputs)
+    before = keys.shape[1] - query.shape[1]
+    query, keys, values = query[None], keys[None], values[None]
+    if not before or query.device.type != "cpu" or keys.shape != values.shape:
+        mask = causal_lower_right(query.shape[2], keys.shape[2])
+        output = scaled_dot_product_attention(query, keys, values, mask, scale=scale, enable_gqa=True)
+        return output[0].transpose(0, 1)
+    # On a CPU that mask would be written out, and the tokens that it hides paid for. The kernel behind it needs none
+    # for either part, and gives the logarithm of each part's total weight.
+    kernel = torch.ops.aten._scaled_dot_product_flash_attention_for_cpu
+    shared, shared_weight = kernel(query, keys[:, :, :before], values[:, :, :before], scale=scale)
+    own, own_weight = kernel(query, keys[:, :, before:], values[:, :, before:], is_causal=True, scale=scale)
+    share = torch.sigmoid(shared_weight - own_weight)[..., None]
+    return torch.lerp(own.float(), shared.float(), share)[0].transpose(0, 1).to(query.dtype)
 
 
 def _attention(
@@ -215,7 +216,7 @@ def can_share_prefix(model: Any) -> bool:
             cache = SharedPrefixCache(model, tokens[:10], rows=2, row_tokens=8)
             cache.step([], [tokens[:3], tokens[10:-1]])
             actual = cache.step([10, tokens[-1]], [])[1]
-    except (NotImplementedError, TypeError, ValueError, RuntimeError, IndexError):
+    except (AttributeError, NotImplementedError, TypeError, ValueError, RuntimeError, IndexError):
         return False
     tolerance = (
         1e-3 if model.dtype == torch.float32 and not torch.is_autocast_enabled(model.device.type) else 0.2
