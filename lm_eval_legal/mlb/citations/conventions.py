@@ -46,11 +46,20 @@ class Conventions:
         """Whether the text is the start of a word for a sub-unit or for a kind of act."""
         return bool(text) and any(word.startswith(text) for word in self._structure_words)
 
+    def _initial(self, *groups: str) -> str:
+        """A look at the first letter, which spares a search through a whole decision the alternatives."""
+        letters = {
+            self.spelling.normalise(word)[0] for group in groups for word in self._words.get(group, [])
+        }
+        return f"(?=[{re.escape(''.join(sorted(letters)))}])" if letters and letters.isdisjoint("~*.") else ""
+
     def _compile_provisions(self, sub_units: list[list[str]]) -> None:
         words = self.words
         levels = [self.spelling.any_of(level) for level in sub_units]
-        self.chain = re.compile(rf"\b{words('chain')}")
-        self.marker = re.compile(rf"(?:(?<!{LETTER})|(?=§)){words('article', 'point')}")
+        self.chain = re.compile(rf"{self._initial('chain')}\b{words('chain')}")
+        self.marker = re.compile(
+            rf"{self._initial('article', 'point')}(?:(?<!{LETTER})|(?=§)){words('article', 'point')}"
+        )
         self.point = re.compile(words("point"))
         self.token = re.compile(
             rf" ?(?:(?P<number>(?=\d))|(?P<article>{words('article')})"

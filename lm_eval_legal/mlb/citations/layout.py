@@ -11,7 +11,7 @@ PROSE_LINES = 8  # a list of citations never has this many full lines without a 
 
 _BULLET = re.compile(r" *(?:[-+*•·▪◦>#|]+ *|\(?\d{1,3}(?:[.)](?!\d)| \|(?=.{0,200}\d)) *|[^\W\d]\) ){0,4}")
 _DIGIT = re.compile(r"\d")
-_MARKUP = str.maketrans("", "", "*$\\")
+_MARKUP = re.compile(r"[*$\\]")
 
 
 class Line(NamedTuple):
@@ -28,7 +28,7 @@ def split_lines(normalised: str, conventions: Conventions) -> Iterator[Line]:
     for line in filter(str.strip, lines):
         if line not in parsed:
             bullet = _bullet(line)
-            text = " ".join(line[len(bullet) :].translate(_MARKUP).split())
+            text = " ".join(_MARKUP.sub("", line[len(bullet) :]).split())
             emphasised = text.endswith(":") or "#" in bullet or line.rstrip().endswith("**")
             parsed[line] = Line(text, re.sub(r"\d+", "0", bullet), emphasised)
         yield parsed[line]

@@ -12,7 +12,7 @@ SHORTEST_STEM = 3
 _SUPERSCRIPTS = "⁰¹²³⁴⁵⁶⁷⁸⁹ᵃᵇᶜᵈᵉᶠᵍʰ"
 _SUPERSCRIPT_START = re.compile(f"[{_SUPERSCRIPTS}](?<![{_SUPERSCRIPTS}].)")
 _HTML = {"<sup>": "^", "</sup>": "", "<br>": " ", "&nbsp;": " ", "&sect;": "§", "\r\n": "\n"}
-_SPACES = re.compile(r"(?<=[^ \n])  +")
+_SPACES = re.compile(r"  (?<=[^ \n]  ) *")  # The spaces first, which `re` finds fast.
 _PUNCTUATION = {
     '"': "«»„“”‟",
     "-": "‐‑‒–—―−",
@@ -31,9 +31,9 @@ class Spelling:
         plain = {chr(code): unicodedata.normalize("NFD", chr(code))[0] for code in range(0xC0, 0x500)}
         plain |= {old: new for new, olds in _PUNCTUATION.items() for old in olds}
         plain |= {raised: unicodedata.normalize("NFKC", raised) for raised in _SUPERSCRIPTS}
-        self._letters = str.maketrans(
-            look_alikes | {old: look_alikes.get(new, new) for old, new in plain.items()}
-        )
+        changed = look_alikes | {old: look_alikes.get(new, new) for old, new in plain.items()}
+        # `translate` is slow on a letter that its table lacks.
+        self._letters = str.maketrans({chr(code): chr(code) for code in range(0xC0)} | changed)
         self._endings = sorted({self.normalise(ending) for ending in endings}, key=len, reverse=True)
         self.stem = lru_cache(maxsize=50_000)(self._stem)
 
