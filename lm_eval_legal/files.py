@@ -9,6 +9,7 @@ from typing import IO, Any
 import yaml
 
 from lm_eval_legal.messages import LegalError
+from lm_eval_legal.text import squeeze
 
 MAX_LINE_BYTES = 256 * 2**20
 
@@ -51,7 +52,15 @@ def read_json(path: Path) -> Any:
 
 def read_yaml(path: Path) -> Any:
     """Tags, such as the harness's `!function`, are read as plain text."""
-    return yaml.load(path.read_bytes(), _UntaggedLoader)
+    with opened(require_file(path, "Check the path.")) as stream:
+        try:
+            return yaml.load(stream, _UntaggedLoader)
+        except yaml.YAMLError as error:
+            raise LegalError(f"{path} is not valid YAML: {squeeze(str(error))}") from None
+
+
+def line_too_long(where: str) -> LegalError:
+    return LegalError(f"{where} is over the limit of {MAX_LINE_BYTES >> 20} MB. Remove it.")
 
 
 def json_lines(stream: IO[bytes] | io.BufferedIOBase, name: object) -> Iterator[tuple[str, Row]]:
@@ -59,7 +68,7 @@ def json_lines(stream: IO[bytes] | io.BufferedIOBase, name: object) -> Iterator[
     for number, line in enumerate(iter(lambda: stream.readline(MAX_LINE_BYTES + 1), b""), start=1):
         where = f"{name}, line {number}"
         if len(line) > MAX_LINE_BYTES:
-            raise LegalError(f"{where} is over the limit of {MAX_LINE_BYTES >> 20} MB. Remove it.")
+            raise line_too_long(where)
         try:
             text = line.decode("utf-8-sig")
             if not text.strip():

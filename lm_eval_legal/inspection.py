@@ -39,7 +39,7 @@ def load_tokenizer(name: str, chat: bool) -> Any:
 
 def inspect_task(task: Task, shots: int, tokenizer: Any = None, chat: bool = False) -> Facts:
     documents = task.scored_beside(shots)
-    texts = [task.shown(document, task.max_chars) for document in documents]
+    texts = [task.shown(document, task.max_chars) for document in progress(documents, "Cutting")]
     lengths = [document.length for document in documents]
     facts = {
         "task": task.spec.name,

@@ -1,5 +1,7 @@
 """Whatever a model writes, scoring ends and gives fractions."""
 
+import time
+
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -15,38 +17,9 @@ SCORERS = [
     (make_scorer(TaskSpec("", cell="ne_cz"), {}, ""), ["§ 5 o. s. ř.", "§ z. č. 1/99 Sb."]),
     (make_scorer(TaskSpec("", cell="ne_ua"), {}, ""), ["ст. 5 ЦК України"]),
 ]
-PIECES = [
-    *'\n ,;:.()[]{}"|*-?',
-    *(
-        "1. ",
-        "2.",
-        "trade",
-        "supreme",
-        "not ",
-        " or ",
-        "<think>",
-        "</think>",
-        "<|",
-        "|>",
-        "```",
-        '{"law": ',
-        '"article": ',
-    ),
-    *(
-        "art. 5",
-        " k.c.",
-        "§ 7",
-        " z. č. 99/63",
-        "ст. 1-99999",
-        " ЦК",
-        "9" * 30,
-        "¹",
-        "\ud83d",
-        "\0",
-        "null",
-        "1e999",
-    ),
-]
+PIECES = [*'\n ,;:.()[]{}"|*-?', "1. ", "2.", "trade", "supreme", "not ", " or ", "<think>", "</think>"]
+PIECES += ["<|", "|>", "```", '{"law": ', '"article": ', "art. 5", " k.c.", "§ 7", " z. č. 99/63"]
+PIECES += ["ст. 1-99999", " ЦК", "9" * 30, "¹", "\ud83d", "\0", "null", "1e999"]
 
 
 def check(reply):
@@ -64,4 +37,10 @@ def test_any_reply(reply):
 
 @pytest.mark.parametrize("piece", [*PIECES, '["', '{"a":', "trade, ", "art. 5 k.c., ", ":["], ids=ascii)
 def test_a_megabyte_of_one_thing(piece):
-    check(piece * (2**20 // len(piece)))
+    reply = piece * (2**20 // len(piece))
+    check(reply)
+    for scorer, gold in SCORERS:
+        # The processor's time, which a busy machine doesn't lengthen.
+        start = time.process_time()
+        scorer.score(reply, gold, "The text.")
+        assert time.process_time() - start < 1

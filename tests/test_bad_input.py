@@ -121,3 +121,10 @@ def test_the_command_line_ends_in_one_message():
 def test_labels_that_differ_only_in_a_sign_are_not_merged(labels, tmp_path):
     with pytest.raises(LegalError, match="Spell the labels in words"):
         load("mlb_ctc_pl", write_cell(tmp_path, "ctc_pl", labels))
+
+
+def test_lines_that_end_in_a_carriage_return_are_named_as_the_cause(data):
+    file = data / "mlb/ctc_pl/test.jsonl"
+    file.write_bytes(file.read_bytes().replace(b"\n", b"\r"))
+    with pytest.raises(LegalError, match=r"line 1 .*bare carriage return"):
+        load("mlb_ctc_pl", data)

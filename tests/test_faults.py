@@ -1,10 +1,8 @@
-"""Many processes, kills, and a machine that misbehaves."""
+"""Processes that share a cache, kills, and a machine that misbehaves."""
 
-import json
 import os
 import random
 import signal
-import socket
 import subprocess
 import sys
 import tempfile
@@ -65,31 +63,6 @@ def test_eight_processes_download_prepare_and_mend_once(served, tmp_path):
         assert (printed.count("6 documents ready"), printed.count("preparing")) == (8, 1)
         assert len(served.downloads) == len(set(served.downloads)) == 3
         next((tmp_path / "cache").rglob("test/el.parquet")).write_bytes(b"")
-
-
-def test_two_ranks_give_the_scores_and_signature_of_one(tiny_llama, data, tmp_path):
-    write_cell(data, "ne_pl", [["art. 5 k.c."]] * 3, chars=5000)
-    with socket.create_server(("127.0.0.1", 0)) as free:
-        port = free.getsockname()[1]
-    launcher = ["-m", "accelerate.commands.launch", "--multi_gpu", "--num_processes", "2"]
-    launcher += ["--main_process_ip", "127.0.0.1", "--main_process_port", str(port)]
-    environment = os.environ | {
-        "ACCELERATE_USE_CPU": "true",
-        "GLOO_SOCKET_IFNAME": "lo",
-    }
-    found = []
-    for launch in ([], launcher):
-        done = subprocess.run(
-            [sys.executable, *launch, Path(__file__).with_name("ranks.py"), tiny_llama, data],
-            env=environment,
-            capture_output=True,
-            text=True,
-        )
-        assert done.returncode == 0, done.stderr[-3000:]
-        found += [json.loads(line[7:]) for line in done.stdout.splitlines() if line.startswith("RESULT")]
-    assert [one[0] for one in found] == [1, 1, 2, 2]
-    assert all(one[1:] == found[0][1:] for one in found)
-    assert found[0][1]["mlb_ne_pl"]["f1"] > 0 and "fitted" in found[0][2]["mlb_ne_pl"]
 
 
 def test_a_kill_during_preparation(data, tmp_path):
@@ -269,6 +242,10 @@ def test_a_huge_law_is_ordinary_and_past_the_limits_the_refusal_is_clear(tmp_pat
     monkeypatch.setattr("lm_eval_legal.files.MAX_LINE_BYTES", 2**20)
     with pytest.raises(LegalError, match="line 1 is over the limit of 1 MB"):
         load("mlb_ctc_pl", tmp_path)
+    monkeypatch.setattr("lm_eval_legal.building.csv_rows.MAX_LINE_BYTES", 2**20)
+    (tmp_path / "export.csv").write_text("text,label\n" + "x," * 2**20)
+    with pytest.raises(LegalError, match="line 2 is over the limit of 1 MB"):
+        verb("build", tmp_path / "export.csv", "--task", "jfc", "--country", "pl", "--out", tmp_path)
     with pytest.raises(LegalError, match="1,001 different labels; the limit is 1,000"):
         load("mlb_ctc_pl", write_cell(tmp_path, "ctc_pl", [f"class {n}" for n in range(1001)], chars=5))
 

@@ -1,10 +1,11 @@
 import json
 
 import pytest
-from support import SMOL, Scripted, command, law, run, write_jsonl, write_laws
+from support import SMOL, Scripted, command, law, run, verb, write_jsonl, write_laws
 from typer.testing import CliRunner
 
 from lm_eval_legal.cli import app
+from lm_eval_legal.messages import LegalError
 
 
 def write_rows(folder, cell, rows):
@@ -111,3 +112,34 @@ def test_the_command_prints_a_table_and_names_a_mistyped_task():
     assert "majority class" in command("inspect", "legal_sample").stdout
     result = command("inspect", "mlb_ctc_lp")
     assert result.returncode == 1 and "no task 'mlb_ctc_lp'. Try mlb_ctc_" in result.stderr
+
+
+def test_a_suite_gives_its_legal_members_with_their_settings(data, tmp_path):
+    (suite := tmp_path / "suite.yaml").write_text("""
+group: mine
+task:
+  - hellaswag
+  - {task: mlb_ctc_pl, metadata: {legal_max_chars: 50}}
+  - group: inner
+    task: [{task: multieurlex_l1_fr}, {task: arc_easy, num_fewshot: 5}]
+""")
+    facts = json.loads(verb("inspect", suite, "--json", "--data-dir", data))
+    assert {task: one["max_chars"] for task, one in facts.items()} == {
+        "mlb_ctc_pl": 50,
+        "multieurlex_l1_fr": 4000,
+    }
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("task: [", "not valid YAML"),
+        ("- a", "not the YAML of a task"),
+        ("task: arc", "holds no legal task"),
+        ("include: x", "x is missing"),
+    ],
+)
+def test_a_bad_task_file_is_named(text, message, tmp_path):
+    (tmp_path / "mine.yaml").write_text(text)
+    with pytest.raises(LegalError, match=message):
+        verb("fetch", tmp_path / "mine.yaml")

@@ -6,7 +6,7 @@ from itertools import chain, islice
 from typing import IO
 
 from lm_eval_legal.documents import MAX_DOCUMENT_CHARS
-from lm_eval_legal.files import Row
+from lm_eval_legal.files import MAX_LINE_BYTES, Row, line_too_long
 from lm_eval_legal.messages import LegalError
 from lm_eval_legal.text import fold
 
@@ -16,9 +16,12 @@ _LINES_ABOVE_HEADER = 50
 
 def csv_rows(text: IO[str], source: str, columns: Mapping[str, str]) -> Iterator[tuple[str, Row]]:
     csv.field_size_limit(MAX_DOCUMENT_CHARS)
-    start = list(islice(text, _LINES_ABOVE_HEADER))
+    lines = _lines(text, source)
+    start = list(islice(lines, _LINES_ABOVE_HEADER))
     skipped, delimiter = _find_header(start, source, columns)
-    reader = csv.reader(chain(start[skipped:], text), delimiter=delimiter, strict=True, skipinitialspace=True)
+    reader = csv.reader(
+        chain(start[skipped:], lines), delimiter=delimiter, strict=True, skipinitialspace=True
+    )
     line = skipped + 1
     try:
         header = [name.strip() for name in next(reader)]
@@ -37,6 +40,13 @@ def csv_rows(text: IO[str], source: str, columns: Mapping[str, str]) -> Iterator
                 yield where, dict(zip(header, fields, strict=False))
     except csv.Error as error:
         raise LegalError(f"{source}, line {line} is not valid CSV ({error}). Check its quotes.") from None
+
+
+def _lines(text: IO[str], source: str) -> Iterator[str]:
+    for number, line in enumerate(iter(lambda: text.readline(MAX_LINE_BYTES + 1), ""), start=1):
+        if len(line) > MAX_LINE_BYTES:
+            raise line_too_long(f"{source}, line {number}")
+        yield line
 
 
 def _find_header(lines: list[str], source: str, columns: Mapping[str, str]) -> tuple[int, str]:

@@ -31,10 +31,12 @@ def inspect(
 ) -> None:
     """Show size, labels, lengths, trivial baseline, leakage and token cost of TASKS."""
     from lm_eval_legal import inspection
+    from lm_eval_legal.progress import progress
 
     loaded = tokenizer and inspection.load_tokenizer(tokenizer, chat)
     facts = {}
-    for task, shots in load_tasks(tasks, metadata, data_dir):
+    named = load_tasks(tasks, metadata, data_dir)
+    for task, shots in progress(named, "Inspecting") if as_json else named:
         facts[task.spec.name] = inspection.inspect_task(
             task, shots if num_fewshot is None else num_fewshot, loaded, chat
         )

@@ -39,7 +39,7 @@ def load_tasks(
 
     given = _settings(metadata, data_dir)
     for config in catalog.resolve(names):
-        settings = Settings.from_metadata(config.get("metadata", {}) | given)
+        settings = Settings.from_metadata((config.get("metadata") or {}) | given)
         yield load_task(TaskSpec.from_config(config), settings), config.get("num_fewshot", 0)
 
 

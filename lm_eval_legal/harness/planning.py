@@ -10,6 +10,7 @@ from lm_eval_legal.harness.host_memory import check_host_memory
 from lm_eval_legal.harness.model_view import view_of
 from lm_eval_legal.harness.reasoning import check_reasoning_is_readable
 from lm_eval_legal.messages import LegalError, log
+from lm_eval_legal.progress import progress
 from lm_eval_legal.protocol.fitting import DoesNotFitError
 from lm_eval_legal.protocol.prompts import ChatMode
 from lm_eval_legal.tasks.base import Task
@@ -43,10 +44,11 @@ def plan_all(
     with expecting():
         model = view_of(lm, model_args, chat_template)
         _advise(lm, mode.chat)
+        _check_ranks(lm)
     for order in orders:
         check_reasoning_is_readable(lm, model.reasoning, order.generation)
     plans, misfits = [], []
-    for task, documents, shots, generation in orders:
+    for task, documents, shots, generation in progress(orders, "Planning tasks"):
         try:
             plans.append(Plan(task, documents, shots, mode, model, generation))
         except DoesNotFitError as error:
@@ -59,6 +61,18 @@ def plan_all(
         )
     check_host_memory(lm, plans)
     return plans
+
+
+def _check_ranks(lm: Any) -> None:
+    """`hf` numbers a process within its node, so every node would score the same documents."""
+    if is_a(lm, "HFLM") and lm.world_size > 1 and hasattr(lm, "accelerator"):
+        ranks = lm.accelerator.gather_for_metrics([lm.rank], use_gather_object=True)
+        if len(set(ranks)) < lm.world_size:
+            raise LegalError(
+                f"The harness gave its {lm.world_size} processes only {len(set(ranks))} different ranks, as it does "
+                "across nodes, so some documents would be run twice and others never. Run on one node, or "
+                "through `vllm serve`."
+            )
 
 
 def _advise(lm: Any, chat: bool) -> None:

@@ -54,6 +54,7 @@ class LegalTask(ConfigurableTask):
             self.task = load_task(spec, Settings.from_metadata(metadata))
         except OSError as error:
             raise cannot_read(error) from None
+        log.info(f"{spec.name}: loaded {len(self.task.documents):,} documents")
         self.scorer = make_scorer(spec, self.task.labels, self.task.template.instruction)
         self._plan: Plan | None = None
         self._docs: dict[int, _Docs] = {}
@@ -116,7 +117,7 @@ class LegalTask(ConfigurableTask):
         model_args = {key: value for key, value in self.config.metadata.items() if not is_own_key(key)}
         if orders := self._orders(run, limit, samples):
             plans = plan_all(run.lm, model_args, mode, template, list(orders.values()))
-            for task, plan in zip(orders, plans, strict=True):
+            for task, plan in zip(progress(orders, "Signing tasks"), plans, strict=True):
                 task._adopt(run.lm, plan)
         assert self._plan
         if len(self._plan.documents) < world_size:
@@ -124,6 +125,7 @@ class LegalTask(ConfigurableTask):
                 f"{self.task_name} has {len(self._plan.documents)} documents for {world_size} processes. "
                 "Raise --limit or use fewer processes."
             )
+        log.info(f"{self.task_name}: building requests")
         self._instances = [
             self._request(self._plan, index)
             for index in progress(range(rank, len(self._plan.documents), world_size), self.task_name)
@@ -186,7 +188,8 @@ class LegalTask(ConfigurableTask):
         """Once requests are built, the documents as the model read them."""
         if not getattr(self, "_instances", None):
             return super().doc_iterator(**subset)
-        return ((request.doc_id, dict(request.doc)) for request in self._instances)
+        log.info(f"{self.task_name}: scoring")
+        return ((one.doc_id, dict(one.doc)) for one in progress(self._instances, self.task_name))
 
     def apply_filters(self) -> None:
         self._release_model()

@@ -14,6 +14,7 @@ from lm_eval_legal.files import Row
 from lm_eval_legal.messages import LegalError
 from lm_eval_legal.mlb.norms import norm_strings, split_norms
 from lm_eval_legal.mlb.registries import EXTRACTION_TASK, Cell
+from lm_eval_legal.progress import progress
 from lm_eval_legal.text import digest, squeeze
 
 
@@ -30,7 +31,7 @@ def to_documents(
     """`strict` is for a user's own file: a gap or a repeated id is then an error, since they can mend it."""
     documents = []
     ids: Counter[str] = Counter()
-    for where, row in rows:
+    for where, row in progress(rows, f"Reading mlb_{cell}"):
         if missing := [name for name in (columns.text, columns.label) if name not in row]:
             raise LegalError(
                 f"{where} has no field {missing[0]!r} (it has {', '.join(row) or 'none'}). "

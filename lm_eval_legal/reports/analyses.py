@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 
+from lm_eval_legal.progress import progress
 from lm_eval_legal.reports.boards import Board, Standing
 from lm_eval_legal.reports.rankings import title
 from lm_eval_legal.reports.statistics import SIGNIFICANT
@@ -29,7 +30,7 @@ def _few_shot_gain(boards: Sequence[Board]) -> Table:
             percent(few.score),
             *_paired(board, few, zero),
         ]
-        for board in boards
+        for board in progress(boards, "Comparing examples")
         for zero in board.standings
         for few in board.standings
         if zero.system.shots == 0 < few.system.shots

@@ -12,6 +12,7 @@ from huggingface_hub import EvalResult, EvalResultEntry, ModelCardData, eval_res
 
 from lm_eval_legal import __version__
 from lm_eval_legal.messages import LegalError
+from lm_eval_legal.progress import progress
 from lm_eval_legal.reports import checks
 from lm_eval_legal.reports.boards import Board, Standing, System, make_boards
 from lm_eval_legal.reports.report import in_percent, standing_data
@@ -24,7 +25,10 @@ Problems = dict[Entry, list[str]]
 
 def export(path: Path, out: Path, model: str | None, allow_nonstandard: bool) -> list[Path]:
     entries = _one_per_setup(_of_one_model(path, model))
-    problems = {entry: checks.setup_problems(entry) + checks.sample_problems(entry) for entry in entries}
+    problems = {
+        entry: checks.setup_problems(entry) + checks.sample_problems(entry)
+        for entry in progress(entries, "Checking")
+    }
     if any(problems.values()) and not allow_nonstandard:
         raise LegalError(
             "This is not a standard run:\n  "

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from lm_eval_legal.messages import LegalError, log
+from lm_eval_legal.progress import progress
 from lm_eval_legal.reports import rankings
 from lm_eval_legal.reports.analyses import analyses
 from lm_eval_legal.reports.bands import training_counts
@@ -62,7 +63,7 @@ class Report:
             Section("Heat maps", list(heat_maps(self.boards))),
             Section("Is the difference real?", list(map(rankings.pairs, headline))),
             analyses(self.boards, headline),
-            *map(details, tasks),
+            *map(details, progress(tasks, "Making tables")),
         ]
         filled = [
             replace(section, tables=[table for table in section.tables if table.rows]) for section in sections

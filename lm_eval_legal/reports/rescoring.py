@@ -47,7 +47,7 @@ def rescore(file: ResultFile) -> ResultFile:
     content, stamp = _without_secrets(file), new_stamp()
     written = []
     try:
-        for entry in file.entries:
+        for entry in progress(file.entries, "Rescoring"):
             written.append(file.path.with_name(f"samples_{entry.task}_{stamp}.jsonl"))
             scores = aggregate(logging_to(written[-1], rescored_samples(entry)))
             names = {key: value for key, value in content["results"][entry.task].items() if "," not in key}

@@ -10,6 +10,7 @@ from typing import Any
 from lm_eval_legal import task_folder
 from lm_eval_legal.files import read_yaml
 from lm_eval_legal.messages import LegalError
+from lm_eval_legal.protocol.settings import PREFIX
 
 Config = dict[str, Any]
 
@@ -17,27 +18,33 @@ Config = dict[str, Any]
 def resolve(names: Iterable[str]) -> list[Config]:
     """The leaves of tasks, groups and patterns, separated by commas, or of YAML files."""
     leaves = {
-        leaf["task"]: leaf for given in names for name in given.split(",") for leaf in _leaves(name.strip())
+        leaf["task"]: leaf for given in names for name in given.split(",") for leaf in _named(name.strip())
     }
     return list(leaves.values())
 
 
-def _leaves(name: str) -> Iterator[Config]:
+def _named(name: str) -> list[Config]:
     if name.endswith(".yaml") and Path(name).is_file():
-        configs = [_load(Path(name))]
-    else:
-        configs = [config for key, config in index().items() if fnmatchcase(key, name)]
-    if not configs:
-        close = get_close_matches(name, index(), n=5) or ["multieurlex", "mlb", "legal_lite", "legal_sample"]
-        raise LegalError(
-            f"The pack has no task {name!r}. Try {', '.join(close)}; `lm_eval ls tasks` lists all."
-        )
-    for config in configs:
-        if "group" in config:
-            for member in config["task"]:
-                yield from _leaves(member if isinstance(member, str) else member["task"])
-        else:
-            yield config
+        if leaves := list(_leaves(_load(Path(name)), {})):
+            return leaves
+        raise LegalError(f"{name} holds no legal task. Give a task or a suite that has one.")
+    if configs := [config for key, config in index().items() if fnmatchcase(key, name)]:
+        return [leaf for config in configs for leaf in _leaves(config, {})]
+    close = get_close_matches(name, index(), n=5) or ["multieurlex", "mlb", "legal_lite", "legal_sample"]
+    raise LegalError(f"The pack has no task {name!r}. Try {', '.join(close)}; `lm_eval ls tasks` lists all.")
+
+
+def _leaves(config: Config, overrides: Config) -> Iterator[Config]:
+    """A suite may set keys on its members, and have members that are not the pack's."""
+    if "group" not in config:
+        if "task" in config and any(str(key).startswith(PREFIX) for key in config):
+            yield config | overrides
+        return
+    members = config.get("task") or []
+    for member in members if isinstance(members, list) else [members]:
+        given = member if isinstance(member, dict) else {"task": member}
+        own = {key: value for key, value in given.items() if key not in ("task", "group")}
+        yield from _leaves(index().get(str(given.get("group") or given.get("task")), given), overrides | own)
 
 
 @cache
@@ -48,4 +55,8 @@ def index() -> dict[str, Config]:
 
 def _load(path: Path) -> Config:
     config = read_yaml(path)
-    return (_load(path.parent / config.pop("include")) if "include" in config else {}) | config
+    if not isinstance(config, dict):
+        raise LegalError(f"{path} is not the YAML of a task or a suite.")
+    included = config.pop("include", [])
+    bases = (_load(path.parent / name) for name in (included if isinstance(included, list) else [included]))
+    return {key: value for part in (*bases, config) for key, value in part.items()}

@@ -55,7 +55,9 @@ def train(data: Data, out: Path, checkpoints: Path) -> float:
     else:
         _train_tfidf(data, out, checkpoints)
     classifier, texts = LinearClassifier(out), [law.text for law in data.dev]
-    batches = (classifier.scores(texts[start : start + 256]) for start in range(0, len(texts), 256))
+    batches = (
+        classifier.scores(texts[start : start + 256]) for start in progress(range(0, len(texts), 256), "dev")
+    )
     return data.dev_mrp(np.concatenate([best_first(scores) for scores in batches]))
 
 

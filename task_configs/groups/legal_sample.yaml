@@ -4,4 +4,4 @@ task:
   - task: legal_sample_ranking
   - task: legal_sample_classification
   - task: legal_sample_extraction
-metadata: {version: 1}
+metadata: {version: 2}

@@ -8,4 +8,4 @@ aggregate_metric_list:
   - {metric: acc_harmonised, weight_by_size: false}
   - {metric: unparsed, weight_by_size: false}
   - {metric: cut, weight_by_size: false}
-metadata: {version: 1}
+metadata: {version: 2}
