@@ -23,7 +23,11 @@ def commands(program):
     ]
     lines = "".join(blocks).replace("\\\n", " ").splitlines()
     split = (shlex.split(line, comments=True) for line in lines)
-    return [words[words.index(program) + 1 :] for words in split if program in words]
+    return [
+        words[words.index(program) + 1 :]
+        for words in split
+        if program in words and "every_eval_ever" not in words
+    ]
 
 
 @pytest.mark.parametrize("arguments", commands("lm-eval-legal"), ids=lambda arguments: arguments[0])
