@@ -1,6 +1,7 @@
 import csv
 import json
 import os
+import re
 import shutil
 import subprocess
 
@@ -189,6 +190,19 @@ def test_a_reply_stays_text_in_every_format(hostile):
     assert r"\input{" not in latex and r"\textbackslash{}input\{/etc/passwd\} \$x\$" in latex
     assert {row["model"][:5] for row in csv.DictReader(table.splitlines())} == {"'=1+1", "m-8B"}
     assert "://" not in html
+
+
+@pytest.mark.skipif(not shutil.which("xelatex"), reason="needs XeLaTeX")
+def test_the_latex_compiles_and_no_table_leaves_the_page(hostile, tmp_path):
+    (tmp_path / "paper.tex").write_text(
+        r"\documentclass{article}\usepackage{booktabs,graphicx}\begin{document}\input{report.latex}\end{document}"
+    )
+    done = subprocess.run(
+        ["xelatex", "-halt-on-error", "paper.tex"], cwd=tmp_path, capture_output=True, text=True
+    )
+    assert done.returncode == 0, done.stdout[-1000:]
+    # The margin is 130 points wide.
+    assert all(int(points) < 100 for points in re.findall(r"Overfull \\hbox \((\d+)", done.stdout))
 
 
 @pytest.mark.skipif(not shutil.which("chromium"), reason="needs Chromium")

@@ -26,12 +26,13 @@ def report(
 ) -> None:
     """Rank the models in result files, with intervals, paired tests and baselines."""
     from lm_eval_legal.reports import formats, page, terminal
+    from lm_eval_legal.reports.latex import latex as latex_text
     from lm_eval_legal.reports.report import Report
     from lm_eval_legal.writing import replacing
 
     label_bands |= bool(data_dir)
     made = Report.of(paths, label_bands, data_folder(None, data_dir) if label_bands else None)
-    writers = (page.html, formats.markdown, formats.as_csv, formats.latex, formats.as_json)
+    writers = (page.html, formats.markdown, formats.as_csv, latex_text, formats.as_json)
     for file, write in zip((html, markdown, csv, latex, as_json), writers, strict=True):
         if file:
             with replacing(file) as output:

@@ -1,43 +1,20 @@
-"""A report as text files. Names and replies come from users and models, so each format escapes every string."""
+"""A report as Markdown, CSV or JSON. Names and replies come from users and models, so every string is escaped."""
 
 import csv
 import io
 import json
 import re
-from collections.abc import Sequence
 
 from lm_eval_legal.reports.report import LEGEND, Report, in_percent
-from lm_eval_legal.reports.tables import Table, Value
 
 _CONTROL = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
 _MARKDOWN = {"<": "&lt;", ">": "&gt;", "&": "&amp;", "\n": "<br>", "$": "&#36;", "@": "&#64;"} | {
     mark: "\\" + mark for mark in "\\`*_[]|~#!"
 }
-_LATEX = {mark: "\\" + mark for mark in "&%$#_{}"} | {
-    "\\": r"\textbackslash{}",
-    "~": r"\textasciitilde{}",
-    "^": r"\textasciicircum{}",
-    "<": r"\textless{}",
-    ">": r"\textgreater{}",
-    "|": r"\textbar{}",
-    # After a row's closing \\, these would be read as its options.
-    "[": "{[}",
-    "*": "{*}",
-    "\n": " ",
-}
-_WIDE_CELL = 40
 
 
 def printable(text: object) -> str:
     return _CONTROL.sub("\ufffd", str(text).replace("\r\n", "\n"))
-
-
-def _all_rows(table: Table) -> list[Sequence[str | Value]]:
-    return [table.header, *table.rows, *table.references]
-
-
-def is_numeric(table: Table, column: int) -> bool:
-    return any(isinstance(row[column], Value) for row in table.rows)
 
 
 def markdown(report: Report) -> str:
@@ -48,44 +25,11 @@ def markdown(report: Report) -> str:
     for section in report.sections:
         lines += ["", f"## {escaped(section.title)}"]
         for table in section.tables:
-            rule = ["--:" if is_numeric(table, column) else "---" for column in range(len(table.header))]
-            header, *body = (list(map(escaped, row)) for row in _all_rows(table))
+            rule = ["--:" if table.is_numeric(column) else "---" for column in range(len(table.header))]
+            header, *body = (list(map(escaped, row)) for row in table.all_rows)
             rows = [header, rule, *body]
             lines += ["", f"### {escaped(table.title)}", "", *(f"| {' | '.join(row)} |" for row in rows)]
             lines += ["", escaped(table.note)] if table.note else []
-    return "\n".join(lines) + "\n"
-
-
-def latex(report: Report) -> str:
-    def escaped(text: object) -> str:
-        return printable(text).translate(str.maketrans(_LATEX))
-
-    lines = [r"% For \input. Needs booktabs and, for most languages, XeLaTeX or LuaLaTeX.", escaped(LEGEND)]
-    for section in report.sections:
-        lines += ["", rf"\section*{{{escaped(section.title)}}}"]
-        for table in section.tables:
-            rows = [*table.rows, *table.references]
-            widths = [max(len(str(row[column])) for row in rows) for column in range(len(table.header))]
-            kinds = [
-                "r" if is_numeric(table, n) else "p{4cm}" if width > _WIDE_CELL else "l"
-                for n, width in enumerate(widths)
-            ]
-            header, *body = (" & ".join(map(escaped, row)) + r" \\" for row in _all_rows(table))
-            lines += [
-                "",
-                rf"\subsection*{{{escaped(table.title)}}}",
-                rf"\begin{{tabular}}{{{''.join(kinds)}}}",
-            ]
-            lines += [
-                r"\toprule",
-                header,
-                r"\midrule",
-                *body,
-                r"\bottomrule",
-                r"\end{tabular}",
-                "",
-                escaped(table.note),
-            ]
     return "\n".join(lines) + "\n"
 
 

@@ -1,8 +1,11 @@
 """What a report is made of. All strings are plain text; each format escapes them."""
 
-from dataclasses import dataclass, field
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field, replace
 
 from lm_eval_legal.reports.statistics import Interval
+
+_MOST_COLUMNS = 12
 
 
 @dataclass(frozen=True)
@@ -25,6 +28,27 @@ class Table:
     note: str = ""
     # Rows that are no run of the user's: baselines and published figures.
     references: list[list[str | Value]] = field(default_factory=list)
+
+    @property
+    def all_rows(self) -> list[Sequence[str | Value]]:
+        return [self.header, *self.rows, *self.references]
+
+    def is_numeric(self, column: int) -> bool:
+        return any(isinstance(row[column], Value) for row in self.rows)
+
+    def blocks(self, columns: int) -> Iterator["Table"]:
+        """A heat map of 23 languages is too wide for a page: it goes on below, with its first two columns again."""
+        step = columns if len(self.header) > _MOST_COLUMNS else len(self.header)
+        for start in range(2, max(3, len(self.header)), step):
+            rows, references = (
+                [row[:2] + row[start : start + step] for row in part] for part in (self.rows, self.references)
+            )
+            yield replace(
+                self,
+                header=self.header[:2] + self.header[start : start + step],
+                rows=rows,
+                references=references,
+            )
 
 
 @dataclass(frozen=True)
