@@ -24,7 +24,7 @@ def resolve(names: Iterable[str]) -> list[Config]:
 
 
 def _named(name: str) -> list[Config]:
-    if name.endswith(".yaml") and Path(name).is_file():
+    if name.lower().endswith((".yaml", ".yml")) and Path(name).is_file():
         if leaves := list(_leaves(_load(Path(name)), {})):
             return leaves
         raise LegalError(f"{name} holds no legal task. Give a task or a suite that has one.")
