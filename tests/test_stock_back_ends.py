@@ -7,7 +7,7 @@ from lm_eval.api.model import CachingLM
 from lm_eval.models.huggingface import HFLM
 from lm_eval.models.openai_completions import LocalChatCompletion, LocalCompletionsAPI
 from lm_eval.tasks import TaskManager
-from support import manager, replies, run, scores, signature
+from support import Scripted, manager, replies, run, scores, signature
 from tiny_models import save_tiny
 
 from lm_eval_legal import task_folder
@@ -41,6 +41,12 @@ def test_use_cache_on_hf_resumes_and_never_serves_another_model(data, tmp_path, 
             == replies(run("mlb_ctc_pl", HFLM(other, device="cpu"), data, **SHORT))
             != expected
         )
+
+
+def test_use_cache_serves_a_task_whichever_others_run(data, tmp_path):
+    for tasks, generated in (("mlb_ctc_pl,multieurlex_en", 12), ("mlb_ctc_pl", 0), ("multieurlex_en", 0)):
+        run(tasks, lm := Scripted("supreme"), data, use_cache=str(tmp_path / "replies"))
+        assert len(lm.requests) == generated
 
 
 def test_use_cache_on_an_api_keeps_models_apart(api, data, tmp_path):

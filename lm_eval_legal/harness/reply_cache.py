@@ -2,7 +2,6 @@
 
 from collections.abc import Iterable, Mapping
 from contextlib import suppress
-from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
@@ -11,6 +10,7 @@ from huggingface_hub.errors import HFValidationError
 
 from lm_eval_legal.harness.backend import adapter_of, is_a
 from lm_eval_legal.harness.expectations import expecting
+from lm_eval_legal.progress import progress
 from lm_eval_legal.text import digest
 
 with expecting():
@@ -18,15 +18,9 @@ with expecting():
 
 # These change where and how fast a model runs. A run resumed with other values keeps its replies.
 _NEUTRAL_ARGUMENTS = {
-    *(
-        "batch_size",
-        "max_batch_size",
-        "max_num_seqs",
-        "device",
-        "gpu_memory_utilization",
-        "data_parallel_size",
-    ),
-    *("token", "api_key", "auth_token", "num_concurrent", "max_retries", "timeout"),
+    *("batch_size", "max_batch_size", "max_num_seqs", "device", "gpu_memory_utilization"),
+    *("data_parallel_size", "num_concurrent", "max_retries", "timeout", "token", "api_key", "auth_token"),
+    "config_source",  # A task's YAML, which the harness puts beside the model's arguments.
 }
 _WEIGHT_ARGUMENTS = ("pretrained", "model", "tokenizer", "peft", "delta", "lora_local_path")
 _KEPT_ARGUMENTS = ("pretrained", "revision", "delta", "base_url", "add_bos_token", "think_end_token")
@@ -45,18 +39,9 @@ def key_requests_by_model(lm: Any, model_args: Mapping[str, Any], requests: Iter
     replies = getattr(getattr(lm, "cache_hook", None), "dbdict", None)
     if replies is None or is_a(lm, "LegalHFLM", "LegalVLLM", "LegalClassifier"):
         return
-    if not isinstance(replies.encode_key, _LegalKeys):
-        replies.encode_key = _LegalKeys(_identity(type(lm).__name__, {**model_args, **_arguments_of(lm)}))
-    replies.encode_key.keys.update(hash_args("generate_until", request.args) for request in requests)
-
-
-@dataclass
-class _LegalKeys:
-    prefix: str
-    keys: set[str] = field(default_factory=set)
-
-    def __call__(self, key: str) -> str:
-        return f"{self.prefix}:{key}" if key in self.keys else key
+    prefix = _identity(type(lm).__name__, {**model_args, **_arguments_of(lm)})
+    keys = {hash_args("generate_until", request.args) for request in progress(requests, "Hashing requests")}
+    replies.encode_key = lambda key: f"{prefix}:{key}" if key in keys else key
 
 
 def _arguments_of(lm: Any) -> dict[str, Any]:

@@ -115,7 +115,8 @@ class LegalTask(ConfigurableTask):
         run = current_run() or Run(getattr(chat_template, "__self__", None))
         # The command line copies --model_args there, including those that a back end ignores.
         model_args = {key: value for key, value in self.config.metadata.items() if not is_own_key(key)}
-        if orders := self._orders(run, limit, samples):
+        ours = [task for task in run.tasks.values() if isinstance(task, LegalTask)]
+        if orders := self._orders(run, ours, limit, samples):
             plans = plan_all(run.lm, model_args, mode, template, list(orders.values()))
             for task, plan in zip(progress(orders, "Signing tasks"), plans, strict=True):
                 task._adopt(run.lm, plan)
@@ -130,14 +131,15 @@ class LegalTask(ConfigurableTask):
             self._request(self._plan, index)
             for index in progress(range(rank, len(self._plan.documents), world_size), self.task_name)
         ]
-        if run.tasks:
+        if self in ours[-1:]:
             with expecting():
-                key_requests_by_model(run.lm, model_args, self._instances)
+                key_requests_by_model(run.lm, model_args, (one for task in ours for one in task._instances))
                 self._release_model = stock.adapt(run.lm)
 
-    def _orders(self, run: Run, limit: int | None, samples: list[int] | None) -> "dict[LegalTask, Order]":
+    def _orders(
+        self, run: Run, ours: "Sequence[LegalTask]", limit: int | None, samples: list[int] | None
+    ) -> "dict[LegalTask, Order]":
         """The first legal task of a run plans for them all."""
-        ours = [task for task in run.tasks.values() if isinstance(task, LegalTask)]
         if self not in ours:
             return {self: self._order(limit, samples)}
         if self is not ours[0]:

@@ -29,7 +29,9 @@ def read_table(path: Path, name: str) -> list[tuple[str, Row]]:
             else:
                 return list(json_lines(stream, name))
     except (OSError, EOFError, ValueError, pa.ArrowException) as error:
-        raise LegalError(f"Cannot read {name}, kept at {path}: {error}") from None
+        raise LegalError(
+            f"Cannot read {name}: {error} If the copy at {path} is damaged, delete it."
+        ) from None
     if not isinstance(rows, list) or not all(isinstance(row, dict) for row in rows):
         return []
     return [(f"{name}, row {number}", row) for number, row in enumerate(rows, start=1)]
