@@ -212,48 +212,6 @@ def test_data_parallel_replicas_load_once(weights, ours, data):
         ray.shutdown()
 
 
-def test_tensor_parallel_gives_the_same_replies(weights, ours, data):
-    if 0 < torch.cuda.device_count() < 2:
-        pytest.skip("needs two GPUs, or none")
-    parallel = LegalVLLM(weights, tensor_parallel_size=2, **ENGINE)
-    try:
-        expected, actual = (run(TASKS, lm, data, gen_kwargs="max_gen_toks=8") for lm in (ours, parallel))
-    finally:
-        parallel.model.llm_engine.engine_core.shutdown()
-    assert replies(actual) == replies(expected)
-
-
-def test_a_trained_adapter_gives_the_replies_that_it_gives_on_hf(weights, ours, data, tmp_path):
-    pytest.importorskip("peft")
-    shutil.copy(data / "multieurlex/dev.jsonl", data / "multieurlex/train.jsonl")
-    adapter = str(tmp_path / "adapter")
-    verb(
-        "train",
-        "--method",
-        "lora",
-        "--model",
-        weights,
-        "--learning-rate",
-        0.01,
-        "--epochs",
-        1,
-        "--data-dir",
-        data,
-        "--out",
-        adapter,
-    )
-    tuned = LegalVLLM(weights, lora_local_path=adapter, **ENGINE)
-    try:
-        on_hf, on_vllm, untuned = (
-            run("multieurlex_en", lm, data, gen_kwargs="max_gen_toks=8")
-            for lm in (HFLM(weights, peft=adapter, device="cpu"), tuned, ours)
-        )
-    finally:
-        tuned.model.llm_engine.engine_core.shutdown()
-    assert replies(on_vllm) == replies(on_hf) != replies(untuned)
-    assert on_vllm["configs"]["multieurlex_en"]["metadata"]["legal_run"]["training"]["level"] == "level_3"
-
-
 def test_the_api_back_ends_against_vllm_serve(weights, ours, tmp_path):
     write_cell(tmp_path, "ctc_pl", ["common", "supreme"], chars=9000)
     with socket.create_server(("127.0.0.1", 0)) as free:
@@ -286,3 +244,43 @@ def test_the_api_back_ends_against_vllm_serve(weights, ours, tmp_path):
     finally:
         server.terminate()
         server.wait()
+
+
+def test_tensor_parallel_gives_the_same_replies(weights, ours, data):
+    if 0 < torch.cuda.device_count() < 2:
+        pytest.skip("needs two GPUs, or none")
+    parallel = LegalVLLM(weights, tensor_parallel_size=2, **ENGINE)
+    try:
+        expected, actual = (run(TASKS, lm, data, gen_kwargs="max_gen_toks=8") for lm in (ours, parallel))
+    finally:
+        parallel.model.llm_engine.engine_core.shutdown()
+    assert replies(actual) == replies(expected)
+
+
+def test_a_trained_adapter_gives_the_replies_that_it_gives_on_hf(weights, ours, data, tmp_path):
+    """Last, since the end of its engine ends the process groups of the others in this process."""
+    pytest.importorskip("peft")
+    shutil.copy(data / "multieurlex/dev.jsonl", data / "multieurlex/train.jsonl")
+    adapter = str(tmp_path / "adapter")
+    verb(
+        "train",
+        "--method",
+        "lora",
+        "--model",
+        weights,
+        "--learning-rate",
+        0.01,
+        "--epochs",
+        1,
+        "--data-dir",
+        data,
+        "--out",
+        adapter,
+    )
+    tuned = LegalVLLM(weights, lora_local_path=adapter, **ENGINE)
+    on_hf, on_vllm, untuned = (
+        run("multieurlex_en", lm, data, gen_kwargs="max_gen_toks=8")
+        for lm in (HFLM(weights, peft=adapter, device="cpu"), tuned, ours)
+    )
+    assert replies(on_vllm) == replies(on_hf) != replies(untuned)
+    assert on_vllm["configs"]["multieurlex_en"]["metadata"]["legal_run"]["training"]["level"] == "level_3"
