@@ -2,9 +2,10 @@
 
 import io
 import json
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from itertools import count
 from pathlib import Path
-from typing import IO, Any
+from typing import IO, Any, AnyStr
 
 import yaml
 
@@ -59,16 +60,22 @@ def read_yaml(path: Path) -> Any:
             raise LegalError(f"{path} is not valid YAML: {squeeze(str(error))}") from None
 
 
-def line_too_long(where: str) -> LegalError:
-    return LegalError(f"{where} is over the limit of {MAX_LINE_BYTES >> 20} MB. Remove it.")
+def limited_lines(readline: Callable[[int], AnyStr], name: object) -> Iterator[AnyStr]:
+    """Never holds more of a line than the limit."""
+    for number in count(1):
+        if not (line := readline(MAX_LINE_BYTES + 1)):
+            return
+        if len(line) > MAX_LINE_BYTES:
+            raise LegalError(
+                f"{name}, line {number} is over the limit of {MAX_LINE_BYTES >> 20} MB. Remove it."
+            )
+        yield line
 
 
 def json_lines(stream: IO[bytes] | io.BufferedIOBase, name: object) -> Iterator[tuple[str, Row]]:
     """Each object of a JSONL stream, with its place for error messages."""
-    for number, line in enumerate(iter(lambda: stream.readline(MAX_LINE_BYTES + 1), b""), start=1):
+    for number, line in enumerate(limited_lines(stream.readline, name), start=1):
         where = f"{name}, line {number}"
-        if len(line) > MAX_LINE_BYTES:
-            raise line_too_long(where)
         try:
             text = line.decode("utf-8-sig")
             if not text.strip():

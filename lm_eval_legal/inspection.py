@@ -12,6 +12,7 @@ from lm_eval_legal.mlb.citations import Citation, format_citation
 from lm_eval_legal.progress import progress
 from lm_eval_legal.protocol.model import ModelView, encode
 from lm_eval_legal.protocol.prompts import ChatMode
+from lm_eval_legal.protocol.special_tokens import defuse
 from lm_eval_legal.scoring.metrics import r_precision
 from lm_eval_legal.tasks.base import Task
 from lm_eval_legal.tasks.extraction import ExtractionTask
@@ -61,7 +62,7 @@ def inspect_task(task: Task, shots: int, tokenizer: Any = None, chat: bool = Fal
     else:
         facts |= _label_facts(task, documents, texts)
     if tokenizer:
-        facts["tokens"] = _token_facts(task, documents, shots, tokenizer, chat)
+        facts["tokens"] = _token_facts(task, documents, texts, shots, tokenizer, chat)
     return facts
 
 
@@ -106,9 +107,11 @@ def _facts(task: Task, counts: Counter[str], baseline: float, stated: list[bool]
     }
 
 
-def _token_facts(task: Task, documents: Sequence[Document], shots: int, tokenizer: Any, chat: bool) -> Facts:
+def _token_facts(
+    task: Task, documents: Sequence[Document], shown: Sequence[str], shots: int, tokenizer: Any, chat: bool
+) -> Facts:
     plan = Plan(task, documents, shots, ChatMode(chat, chat), ModelView.of_tokenizer(tokenizer, chat), {})
-    texts = [plan.shown(document, task.max_chars) for document in documents]
+    texts = [defuse(text, plan.model.special_tokens) for text in shown]
     prefix = encode(tokenizer, plan.prompt(texts[0]), chat)
     lengths: list[int] = []
     text_tokens = 0

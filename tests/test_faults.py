@@ -242,7 +242,6 @@ def test_a_huge_law_is_ordinary_and_past_the_limits_the_refusal_is_clear(tmp_pat
     monkeypatch.setattr("lm_eval_legal.files.MAX_LINE_BYTES", 2**20)
     with pytest.raises(LegalError, match="line 1 is over the limit of 1 MB"):
         load("mlb_ctc_pl", tmp_path)
-    monkeypatch.setattr("lm_eval_legal.building.csv_rows.MAX_LINE_BYTES", 2**20)
     (tmp_path / "export.csv").write_text("text,label\n" + "x," * 2**20)
     with pytest.raises(LegalError, match="line 2 is over the limit of 1 MB"):
         verb("build", tmp_path / "export.csv", "--task", "jfc", "--country", "pl", "--out", tmp_path)

@@ -6,7 +6,7 @@ from itertools import chain, islice
 from typing import IO
 
 from lm_eval_legal.documents import MAX_DOCUMENT_CHARS
-from lm_eval_legal.files import MAX_LINE_BYTES, Row, line_too_long
+from lm_eval_legal.files import Row, limited_lines
 from lm_eval_legal.messages import LegalError
 from lm_eval_legal.text import fold
 
@@ -16,7 +16,7 @@ _LINES_ABOVE_HEADER = 50
 
 def csv_rows(text: IO[str], source: str, columns: Mapping[str, str]) -> Iterator[tuple[str, Row]]:
     csv.field_size_limit(MAX_DOCUMENT_CHARS)
-    lines = _lines(text, source)
+    lines = limited_lines(text.readline, source)
     start = list(islice(lines, _LINES_ABOVE_HEADER))
     skipped, delimiter = _find_header(start, source, columns)
     reader = csv.reader(
@@ -40,13 +40,6 @@ def csv_rows(text: IO[str], source: str, columns: Mapping[str, str]) -> Iterator
                 yield where, dict(zip(header, fields, strict=False))
     except csv.Error as error:
         raise LegalError(f"{source}, line {line} is not valid CSV ({error}). Check its quotes.") from None
-
-
-def _lines(text: IO[str], source: str) -> Iterator[str]:
-    for number, line in enumerate(iter(lambda: text.readline(MAX_LINE_BYTES + 1), ""), start=1):
-        if len(line) > MAX_LINE_BYTES:
-            raise line_too_long(f"{source}, line {number}")
-        yield line
 
 
 def _find_header(lines: list[str], source: str, columns: Mapping[str, str]) -> tuple[int, str]:
