@@ -79,7 +79,7 @@ class Comparison:
         for size in self.options.batch_sizes:
             stock.batch_size_per_gpu = size
             # Stock hf batches only requests with equal stops, so a batch is faster without a stop per document.
-            same_stops = patch.object(Plan, "generation_for", lambda plan, _: dict(plan.generation))
+            same_stops = patch.object(Plan, "_stops", lambda plan, _: list(plan.generation["until"]))
             with same_stops if size > 1 else nullcontext(), suppress(torch.OutOfMemoryError):
                 times.append((self._time(stock, spec)[0], size))
         return min(times)

@@ -29,7 +29,7 @@ def own_work(options: Namespace, data_dir: Path) -> None:
     language = options.language
     print("| Task | Documents | Own work s | Tokenising s | Ratio |")
     for name in (f"multieurlex_{language}", f"multieurlex_l1_{language}", f"mlb_{options.cell}", "mlb_ne_pl"):
-        lm._max_length = options.window * (4 if name == "mlb_ne_pl" else 1)
+        lm.config.max_position_embeddings = options.window * (4 if name == "mlb_ne_pl" else 1)
         loaded_tasks(name, data_dir)  # Fills the cache.
         start = time.perf_counter()
         loaded = loaded_tasks(name, data_dir)

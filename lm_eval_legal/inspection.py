@@ -10,9 +10,9 @@ from lm_eval_legal.documents import Document
 from lm_eval_legal.messages import LegalError
 from lm_eval_legal.mlb.citations import Citation, format_citation
 from lm_eval_legal.progress import progress
-from lm_eval_legal.protocol.model import ModelView, encode
+from lm_eval_legal.protocol.model import ModelView
 from lm_eval_legal.protocol.prompts import ChatMode
-from lm_eval_legal.protocol.special_tokens import defuse
+from lm_eval_legal.protocol.tokens import Tokens
 from lm_eval_legal.scoring.metrics import r_precision
 from lm_eval_legal.tasks.base import Task
 from lm_eval_legal.tasks.extraction import ExtractionTask
@@ -21,7 +21,6 @@ from lm_eval_legal.tasks.ranking import RankingTask
 from lm_eval_legal.text import per_word
 
 Facts = dict[str, Any]
-_BATCH = 64
 
 
 def load_tokenizer(name: str, chat: bool) -> Any:
@@ -33,7 +32,7 @@ def load_tokenizer(name: str, chat: bool) -> Any:
         raise LegalError("--tokenizer needs transformers. Install the pack's `hf` extra.") from None
     except (OSError, ValueError) as error:
         raise LegalError(f"Cannot load the tokenizer {name}: {error}") from None
-    if chat and not tokenizer.chat_template:
+    if chat and not Tokens(tokenizer, {}).has_template:
         raise LegalError(f"{name} has no chat template. Leave out --apply-chat-template.")
     return tokenizer
 
@@ -62,7 +61,7 @@ def inspect_task(task: Task, shots: int, tokenizer: Any = None, chat: bool = Fal
     else:
         facts |= _label_facts(task, documents, texts)
     if tokenizer:
-        facts["tokens"] = _token_facts(task, documents, texts, shots, tokenizer, chat)
+        facts["tokens"] = _token_facts(task, documents, shots, tokenizer, chat)
     return facts
 
 
@@ -107,23 +106,23 @@ def _facts(task: Task, counts: Counter[str], baseline: float, stated: list[bool]
     }
 
 
-def _token_facts(
-    task: Task, documents: Sequence[Document], shown: Sequence[str], shots: int, tokenizer: Any, chat: bool
-) -> Facts:
-    plan = Plan(task, documents, shots, ChatMode(chat, chat), ModelView.of_tokenizer(tokenizer, chat), {})
-    texts = [defuse(text, plan.model.special_tokens) for text in shown]
-    prefix = encode(tokenizer, plan.prompt(texts[0]), chat)
+def _token_facts(task: Task, documents: Sequence[Document], shots: int, tokenizer: Any, chat: bool) -> Facts:
+    tokens = Tokens(tokenizer, {})
+    plan = Plan(task, documents, shots, ChatMode(chat, chat), ModelView.of_tokens(tokens, chat), {})
+    prefix = tokens.encode(plan.request(0).prompt)
     lengths: list[int] = []
-    text_tokens = 0
-    for start in progress(range(0, len(texts), _BATCH), "Tokenising"):
-        batch = texts[start : start + _BATCH]
-        prompts = encode(tokenizer, [plan.prompt(text) for text in batch], chat)
-        prefix = list(commonprefix([prefix, *prompts]))
-        lengths += map(len, prompts)
-        text_tokens += sum(map(len, encode(tokenizer, batch, chat=True)))
+    texts: list[str] = []
+    for index in progress(range(len(documents)), "Tokenising"):
+        request = plan.request(index)
+        prompt = tokens.encode(request.prompt)
+        if prompt[: len(prefix)] != prefix:
+            prefix = list(commonprefix([prefix, prompt]))
+        lengths.append(len(prompt))
+        texts.append(request.text)
+    text_tokens = sum(len(tokens.encode_part(text)) for text in progress(texts, "Tokenising"))
     return {
         "prompt_tokens": sum(lengths),
         "after_prefix_sharing": sum(lengths) - len(prefix) * (len(lengths) - 1),
-        "window_needed": max(lengths) + plan.budgets.reply_tokens,
+        "window_needed": max(lengths) + plan.budgets().reply_tokens,
         "fertility": per_word(text_tokens, texts),
     }

@@ -1,12 +1,12 @@
 import hashlib
-import json
 import logging
 from dataclasses import replace
 
 import pytest
+import servers
 from huggingface_hub import constants
 from hypothesis import settings
-from loopback import Handler, Hub, publish_archive, publish_label_file, serving
+from loopback import Hub, publish_archive, publish_label_file, serving
 from support import SMOL, write_cell, write_laws
 
 from lm_eval_legal.multieurlex import downloads
@@ -71,15 +71,8 @@ def served(hub, monkeypatch, data):
 
 
 @pytest.fixture
-def api():
-    """The address of a completion and chat server that always answers `supreme`, and what it was sent."""
-    bodies = []
-
-    class Api(Handler):
-        def do_POST(self):
-            bodies.append(json.loads(self.rfile.read(int(self.headers["Content-Length"]))))
-            choice = {"index": 0, "text": "supreme", "message": {"content": "supreme"}}
-            self.answer(json.dumps({"choices": [choice]}).encode())
-
-    with serving(Api) as url:
-        yield url, bodies
+def server(monkeypatch):
+    """A server that answers `supreme` until a test changes it."""
+    monkeypatch.setattr("lm_eval_legal.harness.server._FIRST_WAIT_SECONDS", 0)
+    with servers.served(servers.Model()) as model:
+        yield model

@@ -5,6 +5,7 @@ import os
 import sys
 
 from lm_eval.api.registry import get_model
+from servers import write
 from support import replies, run, scores, signature
 
 from lm_eval_legal.messages import LegalError
@@ -15,9 +16,17 @@ ANSWERS = {"multieurlex_l1_en": "1. trade", "mlb_ctc_pl": "supreme", "mlb_ne_pl"
 IS_FIRST = os.environ.get("RANK", "0") == "0"
 
 
+def think(request):
+    """Only the documents of the second process need room, and nothing shows that before a trial."""
+    script = "hm " * 320 * (request.doc_id % 2) + f"</think>{ANSWERS[request.task_name]}"
+    return write(script, request.args[1]["max_gen_toks"], [])[0]
+
+
 def model(name, folder):
     class Helped(get_model("hf" if name == "hf" else "legal-hf")):
         def generate_until(self, requests):
+            if name == "thinking":
+                return list(map(think, requests))
             endings = ("" if one.doc_id % 2 else f"</think>{ANSWERS[one.task_name]}" for one in requests)
             return list(map(str.__add__, super().generate_until(requests), endings))
 
@@ -32,9 +41,9 @@ def model(name, folder):
     return lm
 
 
-def outcome(lm, data):
+def outcome(lm, data, limit):
     try:
-        results = run(list(ANSWERS), lm, data, num_fewshot=1, gen_kwargs="max_gen_toks=4")
+        results = run(list(ANSWERS), lm, data, num_fewshot=1, gen_kwargs={"max_gen_toks": limit})
     except LegalError as error:
         return str(error)
     return results and {
@@ -53,6 +62,6 @@ def outcome(lm, data):
 
 
 for name in sys.argv[3:]:
-    found = outcome(model(name, sys.argv[1]), sys.argv[2])
+    found = outcome(model(name, sys.argv[1]), sys.argv[2], None if name == "thinking" else 4)
     if IS_FIRST:
         print("RESULT", json.dumps([name, found]))

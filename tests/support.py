@@ -121,6 +121,8 @@ def write_cell(folder, cell, labels, pool=None, chars=300):
 class Scripted(LM):
     """Replies with a fixed string, or with a function of the request."""
 
+    tokenizer_name = ""
+
     def __init__(self, reply=""):
         super().__init__()
         self.reply, self.requests = reply, []
@@ -158,6 +160,15 @@ def run(tasks, model, data_dir=None, settings=None, **options):
 
 def load(name, data_dir=None, **settings):
     return manager(data_dir, **settings).load([name])["tasks"][name]
+
+
+def messages_of(name, data_dir, shots=0):
+    """The chat for a task's first document."""
+    chats = []
+    lm = Scripted()
+    lm.apply_chat_template = lambda messages, **_: chats.append(messages) or ""
+    run(name, lm, data_dir, apply_chat_template=True, num_fewshot=shots, limit=1)
+    return chats[-1]
 
 
 def scores(results, task):

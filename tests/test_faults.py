@@ -136,13 +136,20 @@ def test_a_kill_during_generation(tiny_llama, tmp_path, monkeypatch):
         1,
     ]
     arguments += ["--tasks", "mlb_ctc_pl", "--metadata", f"legal_data_dir={tmp_path}", "--use_cache", cache]
+    arguments += ["--gen_kwargs", "max_gen_toks=20"]
     killed(
         "lm_eval_legal.models.hf:LegalHFLM._reply", 16, *arguments, program="lm_eval.__main__:cli_evaluate"
     )
-    expected = run("mlb_ctc_pl", LegalHFLM(tiny_llama, device="cpu"), tmp_path)
+    expected = run("mlb_ctc_pl", LegalHFLM(tiny_llama, device="cpu"), tmp_path, gen_kwargs="max_gen_toks=20")
     redone, reply = [], LegalHFLM._reply
     monkeypatch.setattr(LegalHFLM, "_reply", lambda lm, row: redone.append(1) or reply(lm, row))
-    resumed = run("mlb_ctc_pl", LegalHFLM(tiny_llama, device="cpu"), tmp_path, use_cache=cache)
+    resumed = run(
+        "mlb_ctc_pl",
+        LegalHFLM(tiny_llama, device="cpu"),
+        tmp_path,
+        use_cache=cache,
+        gen_kwargs="max_gen_toks=20",
+    )
     assert resumed["samples"] == expected["samples"] and 5 <= len(redone) <= 7
 
 

@@ -6,7 +6,6 @@ import re
 import pytest
 import torch
 from lm_eval.models.huggingface import HFLM
-from lm_eval.models.openai_completions import LocalChatCompletion, LocalCompletionsAPI
 from support import Scripted, command, law, prose, read_jsonl, run, scores, signature, write_cell, write_laws
 from tiny_models import save_tiny
 
@@ -117,6 +116,7 @@ def test_the_command_line_fits_too(tiny_llama, long, tokenizer):
             "--log_samples",
         ),
         *("--model_args", f"pretrained={tiny_llama},max_length=1500", "--output_path", long / "out"),
+        *("--gen_kwargs", "max_gen_toks=47"),
         *("--metadata", f"legal_data_dir={long}"),
         program="lm_eval",
     )
@@ -127,75 +127,22 @@ def test_the_command_line_fits_too(tiny_llama, long, tokenizer):
     )
 
 
-@pytest.mark.parametrize("chat", [False, True])
-def test_a_completion_api_never_truncates(chat, api, long, tiny_llama, tokenizer):
-    url, bodies = api
-    lm = LocalCompletionsAPI(base_url=url, model=tiny_llama, tokenizer_backend="huggingface")
-    results = run(TASKS, lm, long, apply_chat_template=chat)
-    assert sorted(body["prompt"][0] for body in bodies) == sorted(map(tokenizer.encode, prompts(results)))
-    assert all(len(body["prompt"][0]) + body["max_tokens"] <= 2047 for body in bodies)
-
-
-def test_a_chat_api_gets_the_standard_prompt(api, long):
-    url, bodies = api
-    results = run(
-        "mlb_ctc_pl",
-        LocalChatCompletion(base_url=url, model="any"),
-        long,
-        apply_chat_template=True,
-        num_fewshot=1,
+def test_a_window_above_the_models_own_is_refused(tiny_llama, data, tmp_path, tokenizer):
+    with pytest.raises(LegalError, match="max_length is 9000, but the model's window is 8192"):
+        run("mlb_ctc_pl", Watched(tiny_llama, max_length=9000), data)
+    rope = {"rope_type": "yarn", "factor": 4.0, "original_max_position_embeddings": 8192, "rope_theta": 1e4}
+    stretched = Watched(
+        save_tiny(tmp_path / "yarn", tokenizer, "llama", rope_parameters=rope), max_length=32768
     )
-    assert [message["role"] for message in bodies[0]["messages"]] == ["user", "assistant", "user"]
-    assert len(bodies[0]["messages"][2]["content"]) > 8000 and "fitted" not in signature(
-        results, "mlb_ctc_pl"
-    )
-    assert scores(results, "mlb_ctc_pl")["acc"] == 0.5
+    assert len(run("mlb_ctc_pl", stretched, data)["samples"]["mlb_ctc_pl"]) == 6
 
 
-ENDLESS = "1. trade policy\n" * 3000
-
-
-@pytest.mark.parametrize(
-    ("template", "options", "reply", "mrp"),
-    [
-        (TURNS + "<think>\n", {}, "1. law\n6. no</think>1. trade policy", 1),
-        (TURNS + "<think>\n", {}, "1. trade policy", 0),
-        (TURNS + "<think>\n", {"think_end_token": "</think>"}, "1. law</think>1. trade policy", 1),
-        (TURNS + "<think>\n", {"think_end_token": "</think>"}, ENDLESS, 0),
-        (TURNS + "{# may write <think> #}", {}, "<think>" + ENDLESS, 0),
-        (TURNS + "{# may write <think> #}", {}, "1. trade policy", 1),
-        (
-            None,
-            {"think_end_token": "</think>", "enable_thinking": True},
-            "<think>" + "hm " * 2000 + "</think>1. trade policy",
-            1,
-        ),
-    ],
-    ids=range(7),
-)
-def test_reasoning_gets_room_and_counts_only_when_finished(
-    template, options, reply, mrp, tiny_llama, tmp_path
-):
-    lm = Watched(tiny_llama, reply, template, **options)
-    results = run("multieurlex_l1_en", lm, write_laws(tmp_path, [law("1", ["7"])]), apply_chat_template=True)
-    ((tokens, room, stops),) = lm.seen
-    assert room > 7000 and len(tokens) + room <= 8192 and stops == ["<|im_end|>"]
-    (sample,) = results["samples"]["multieurlex_l1_en"]
-    assert (sample["mrp"], sample["unparsed"]) == (mrp, 1 - mrp)
-    assert sample["filtered_resps"][0].startswith("<think>") == (not mrp)
-
-
-def test_thinking_turned_off_gets_no_extra_room(tiny_llama, data):
-    lm = Watched(tiny_llama, "supreme", TURNS + "<think>\n\n</think>\n\n", enable_thinking=False)
-    assert scores(run("mlb_ctc_pl", lm, data, apply_chat_template=True), "mlb_ctc_pl")["unparsed"] == 0
-    assert {room for _, room, _ in lm.seen} == {54}
-
-
-def test_a_closing_tag_that_hf_would_delete_is_refused(tiny_llama, data):
-    lm = Watched(tiny_llama, template=TURNS + "[THINK]")
-    lm.tokenizer.add_tokens(["[/THINK]"], special_tokens=True)
-    with pytest.raises(LegalError, match="think_end_token=49152"):
-        run("mlb_ctc_pl", lm, data, apply_chat_template=True)
+def test_a_model_that_states_no_window_needs_max_length(data, tmp_path, tokenizer):
+    lm = Watched(save_tiny(tmp_path / "bloom", tokenizer, "bloom"))
+    lm.tokenizer.model_max_length = int(1e30)
+    with pytest.raises(LegalError, match=r"does not state its window\. Add max_length"):
+        run("mlb_ctc_pl", lm, data)
+    assert not lm.seen
 
 
 def test_a_ranking_stops_after_its_last_scored_rank_and_no_score_changes(tiny_llama, data):

@@ -61,22 +61,26 @@ def test_replies_equal_stock_hf(architecture, uneven, tmp_path, tokenizer):
         {"no_repeat_ngram_size": 1},
         {"eos_token_id": list(range(2, 9000))},
         {"num_beams": 2},
+        {"do_sample": True, "temperature": 5.0, "max_new_tokens": 40, "min_new_tokens": 30},
     ],
     ids=lambda generation: next(iter(generation)),
 )
-def test_the_models_own_generation_settings_apply(generation, uneven, tmp_path, tokenizer):
-    model = save_tiny(
-        tmp_path / "model",
-        tokenizer,
-        "llama",
-        generation=generation,
-        initializer_range=0.05,
-        tie_word_embeddings=True,
-    )
-    expected, actual = (
-        run(TASKS, hf(kind, model), uneven, gen_kwargs="max_gen_toks=8") for kind in (HFLM, LegalHFLM)
-    )
-    assert replies(actual) == replies(expected)
+def test_only_the_end_tokens_of_a_models_own_settings_apply(generation, uneven, tmp_path, tokenizer):
+    def evaluate(kind, settings, **asked):
+        shape = {"initializer_range": 0.05, "tie_word_embeddings": True}
+        lm = hf(
+            kind, save_tiny(tmp_path / str(bool(settings)), tokenizer, "llama", generation=settings, **shape)
+        )
+        before = lm.model.generation_config.to_dict()
+        results = run(TASKS, lm, uneven, gen_kwargs={"max_gen_toks": 8, **asked})
+        assert lm.model.generation_config.to_dict() == before
+        return replies(results)
+
+    stock, greedy = evaluate(HFLM, generation), evaluate(HFLM, {})
+    assert evaluate(LegalHFLM, generation) == stock
+    assert (stock == greedy) == ("eos_token_id" not in generation)
+    if generation.keys() & {"repetition_penalty", "no_repeat_ngram_size"}:
+        assert evaluate(LegalHFLM, {}, **generation) == evaluate(HFLM, {}, **generation) != greedy
 
 
 @pytest.mark.parametrize("chat", [False, True])
@@ -244,7 +248,7 @@ def test_narrowing_the_grammar_chooses_what_the_whole_grammar_would(begun, token
         row = ConstrainedRow(None, np.zeros(1), 2000, [], [tokenizer.eos_token_id], tokenizer, **options)
         while not row.done:
             row.advance(0, lambda: logits)
-        return row.tokens, row.reply.final_text(False)
+        return row.tokens, row.reply.text
 
     narrowed = list(map(reply, range(8)))
     assert all(

@@ -58,12 +58,20 @@ def alone(launch):
 
 @pytest.fixture(scope="module")
 def together(launch):
-    return launch(2, "hf", "legal-hf", "two nodes")
+    return launch(2, "hf", "legal-hf", "two nodes", "thinking")
 
 
 @pytest.mark.parametrize("back_end", ["hf", "legal-hf"])
 def test_data_parallel_gives_the_scores_and_signature_of_one(back_end, alone, together):
     assert together[back_end] == alone | {"shares": 2}
+
+
+def test_processes_decide_together_that_a_model_reasons(together, launch):
+    found = launch(1, "thinking")["thinking"]
+    assert (
+        found["scores"]["mlb_ctc_pl"]["truncated"] == 0 and "thinking=" in found["signatures"]["mlb_ctc_pl"]
+    )
+    assert together["thinking"] == found | {"shares": 2}
 
 
 def test_nodes_that_would_score_the_same_documents_are_refused(together):

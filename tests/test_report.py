@@ -12,7 +12,7 @@ from support import NAMES, Scripted, read_jsonl, run, save, verb, write_cell, wr
 
 from lm_eval_legal.messages import LegalError
 from lm_eval_legal.protocol.prompts import numbered
-from lm_eval_legal.reports.statistics import Design
+from lm_eval_legal.scoring.statistics import Design
 
 LANGUAGES = "multieurlex_en,multieurlex_fr,multieurlex_de"
 HOSTILE = '=HYPERLINK("x") <script>document.title="hacked"</script> \\input{/etc/passwd} $x$ | [a](b) \x1b[2J [bold]'

@@ -54,15 +54,15 @@ def test_rescoring_needs_no_data_and_changes_nothing(logged):
 
 def test_a_new_parser_moves_tasks_groups_and_the_signature(logged, monkeypatch):
     monkeypatch.setattr(ClassificationScorer, "read", lambda *_: "supreme")
-    monkeypatch.setattr(ClassificationTask, "version", 3)
+    monkeypatch.setattr(ClassificationTask, "version", 4)
     verb("rescore", logged)
     new = newest(logged.parent)
     assert [
         new["results"][name]["acc,none"] for name in ("mlb_ctc_pl", "mlb_jfc_pl", "mlb_pl")
     ] == pytest.approx([1 / 3, 2 / 3, 0.5])
-    assert new["configs"]["mlb_ctc_pl"]["metadata"]["legal_signature"].startswith("data:v2>v3,")
+    assert new["configs"]["mlb_ctc_pl"]["metadata"]["legal_signature"].startswith("data:v3>v4,")
     assert (
-        "Data: v2,rows"
+        "Data: v3,rows"
         not in verb("report", logged.parent).partition("mlb_ne_pl (")[0].partition("mlb_pl (")[2]
     )
 
@@ -193,7 +193,7 @@ def test_own_data_never_goes_under_the_benchmarks_name(logged, tmp_path):
 def test_several_models_need_a_choice(official, tmp_path):
     official("a")
     official("b")
-    with pytest.raises(LegalError, match="--model with one of: a; b"):
+    with pytest.raises(LegalError, match=r"--model with one of: a \(base_url=https://host/v1\); b "):
         verb("export", tmp_path / "results", "--out", tmp_path / "out")
     assert "submission.json" in verb(
         "export", tmp_path / "results", "--out", tmp_path / "out", "--model", "b"

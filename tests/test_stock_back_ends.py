@@ -1,17 +1,16 @@
 """Where the stock back ends would give the pack's tasks a wrong score, or run out of memory."""
 
+import json
+from types import SimpleNamespace
+
 import pytest
-from lm_eval import evaluate, simple_evaluate
+from lm_eval import evaluate
 from lm_eval.api.instance import Instance
 from lm_eval.api.model import CachingLM
 from lm_eval.models.huggingface import HFLM
-from lm_eval.models.openai_completions import LocalChatCompletion, LocalCompletionsAPI
-from lm_eval.tasks import TaskManager
-from support import Scripted, manager, replies, run, scores, signature
+from support import Scripted, load, manager, replies, run, save, verb, write_jsonl
 from tiny_models import save_tiny
 
-from lm_eval_legal import task_folder
-from lm_eval_legal.harness import stock
 from lm_eval_legal.messages import LegalError
 
 SHORT = {"gen_kwargs": "max_gen_toks=6"}
@@ -49,70 +48,106 @@ def test_use_cache_serves_a_task_whichever_others_run(data, tmp_path):
         assert len(lm.requests) == generated
 
 
-def test_use_cache_on_an_api_keeps_models_apart(api, data, tmp_path):
-    url, bodies = api
-    for model, key in (("one: 7b", "a"), ("two: 7b", "a"), ("one: 7b", "b")):
-        lm = LocalChatCompletion(base_url=url, model=model, auth_token=key)
-        run("mlb_ctc_pl", lm, data, apply_chat_template=True, use_cache=str(tmp_path / "replies"))
-    assert [body["model"] for body in bodies] == ["one: 7b"] * 6 + ["two: 7b"] * 6
-
-
 def test_other_tasks_keep_their_cached_replies(tiny_llama, data, tmp_path):
     other = [Instance("generate_until", {}, ("The council", {"until": ["x"], "max_gen_toks": 3}), 0)]
     lm = HFLM(tiny_llama, device="cpu")
     cached = CachingLM(lm, str(tmp_path / "replies.db"))
     expected = cached.generate_until(other)
-    evaluate(cached, manager(data).load(["mlb_ctc_pl"]), limit=1)
+    tasks = manager(data).load(["mlb_ctc_pl"])
+    tasks["tasks"]["mlb_ctc_pl"].set_config("generation_kwargs", {"max_gen_toks": 6}, update=True)
+    evaluate(cached, tasks, limit=1)
     calls = counting(lm)
     assert cached.generate_until(other) == expected and not calls
 
 
-def test_a_models_own_max_new_tokens_does_not_lengthen_replies(data, tmp_path, tokenizer):
-    plain, eager = (
-        HFLM(
-            save_tiny(tmp_path / str(limit), tokenizer, "llama", generation={"max_new_tokens": limit}),
-            device="cpu",
-        )
-        for limit in (None, 40)
-    )
-    assert replies(run("mlb_ctc_pl", eager, data, **SHORT)) == replies(
-        run("mlb_ctc_pl", plain, data, **SHORT)
-    )
-    assert eager.model.generation_config.max_new_tokens == 40 and "generate_until" not in vars(eager)
+def test_an_overwritten_subfolder_is_another_model(data, tmp_path, tokenizer):
+    def evaluate(model, subfolder, **options):
+        arguments = {"pretrained": str(tmp_path / "run"), "subfolder": subfolder}
+        if model == "ready":
+            model, arguments = HFLM(device="cpu", **arguments), None
+        return run("mlb_ctc_pl", model, data, model_args=arguments, device="cpu", **SHORT, **options)
+
+    for model in ("hf", "legal-hf", "ready"):
+        found = []
+        for subfolder, seed in (("a", 1), ("b", 2), ("a", 3)):
+            save_tiny(tmp_path / "run" / subfolder, tokenizer, "llama", seed)
+            results = evaluate(model, subfolder, use_cache=str(tmp_path / "replies"))
+            assert replies(results) == replies(evaluate(model, subfolder))
+            found.append(str(replies(results)))
+            save(results, tmp_path / model, str(tmp_path / "run"))
+        verb("report", tmp_path / model, "--json", tmp_path / "report.json")
+        (board,) = json.loads((tmp_path / "report.json").read_text())["boards"]
+        names = sorted(standing["model"] for standing in board["standings"])
+        assert len(set(found)) == len(set(names)) == 3
+        assert model == "ready" or names[2].endswith("run (subfolder=b)")
 
 
-def test_a_completion_api_tokenises_a_part_at_a_time(api, data, tiny_llama, monkeypatch):
-    monkeypatch.setattr(stock, "_PART_REQUESTS", 5)
-    lm = LocalCompletionsAPI(base_url=api[0], model=tiny_llama, tokenizer_backend="huggingface")
-    lm.model_call = lambda messages, **_: {
-        "choices": [{"index": 0, "text": lm.tokenizer.decode(messages[0])}]
+def test_no_patch_is_left_after_a_run_or_an_error(data, tmp_path, tokenizer, server):
+    class Failing(HFLM):
+        fails_in = None
+
+        def _model_generate(self, *arguments, **options):
+            if self.fails_in == "generation":
+                raise KeyboardInterrupt
+            return super()._model_generate(*arguments, **options)
+
+    def state(lm):
+        settings = getattr(lm.model, "generation_config", None)
+        return dict(vars(lm)), settings and dict(vars(settings))
+
+    folder = save_tiny(tmp_path / "model", tokenizer, "llama", generation={"repetition_penalty": 2.0})
+    lm = Failing(folder, device="cpu", think_end_token="</think>")
+    before, tasks = state(lm), manager(data).load(["mlb_ctc_pl"])
+    run("mlb_ctc_pl", lm, data, **SHORT)
+    assert state(lm) == before
+    tasks["tasks"]["broken"] = SimpleNamespace(build_all_requests=lambda **_: 1 / 0)
+    with pytest.raises(ZeroDivisionError):
+        evaluate(lm, tasks)
+    assert state(lm) == before
+    lm.fails_in = "generation"
+    with pytest.raises(KeyboardInterrupt):
+        run("mlb_ctc_pl", lm, data)
+    del lm.fails_in
+    assert state(lm) == before
+    server.fault, api = lambda body: (500, {}), server.chat()
+    with pytest.raises(LegalError):
+        run("mlb_ctc_pl", api, data, apply_chat_template=True)
+    assert "_create_payload" not in vars(api)
+
+
+def test_other_tasks_of_the_run_meet_the_stock_back_end(data, tmp_path, tokenizer):
+    rows = write_jsonl(tmp_path / "rows.jsonl", [{"question": "The council", "answer": "shall"}])
+    other = {
+        **{
+            "task": "mine",
+            "dataset_path": "json",
+            "test_split": "test",
+            "metric_list": [{"metric": "exact_match"}],
+        },
+        "dataset_kwargs": {"data_files": {"test": str(rows)}, "cache_dir": str(tmp_path)},
+        **{"doc_to_text": "question", "doc_to_target": "answer"},
     }
-    calls = counting(lm)
-    results = run("multieurlex_en,mlb_ctc_pl", lm, data)
-    assert calls == [5, 5, 2]
-    samples = [sample for task in results["samples"].values() for sample in task]
-    assert all(sample["resps"][0][0] == sample["arguments"][0][0] for sample in samples)
-
-
-@pytest.mark.parametrize("argument", [{"enable_thinking": True}, {"think_end_token": "</think>"}], ids=str)
-def test_an_api_that_drops_the_thinking_arguments_still_gives_room(argument, api, data):
-    url, bodies = api
-    lm = LocalChatCompletion(base_url=url, model="any")
-    # As the command line passes --model_args on.
-    tasks = TaskManager(
-        include_defaults=False, include_path=task_folder(), metadata={"legal_data_dir": data, **argument}
+    shape = {"initializer_range": 0.05, "tie_word_embeddings": True}
+    lm = HFLM(
+        save_tiny(tmp_path / "m", tokenizer, "llama", generation={"repetition_penalty": 3.0}, **shape),
+        device="cpu",
     )
-    results = simple_evaluate(lm, tasks=["mlb_ctc_pl"], task_manager=tasks, apply_chat_template=True)
-    assert all(body["max_tokens"] > 8192 and not body["stop"] for body in bodies)
-    assert scores(results, "mlb_ctc_pl")["acc"] == pytest.approx(1 / 3)
+    alone, mixed = (replies(run(tasks, lm, data, **SHORT)) for tasks in ([other], ["mlb_ctc_pl", other]))
+    assert mixed["mine"] == alone["mine"] and len(mixed["mlb_ctc_pl"]) == 6
 
 
-def test_a_closing_tag_that_a_server_would_delete_is_refused(api, data, tiny_llama):
-    url, bodies = api
-    lm = LocalCompletionsAPI(base_url=url, model=tiny_llama, tokenizer_backend="huggingface")
-    lm.tokenizer.add_tokens(["[/THINK]"], special_tokens=True)
-    lm.tokenizer.chat_template += "{# may write [THINK] #}"
-    with pytest.raises(LegalError, match="--gen_kwargs skip_special_tokens=False"):
-        run("mlb_ctc_pl", lm, data, apply_chat_template=True)
-    results = run("mlb_ctc_pl", lm, data, apply_chat_template=True, gen_kwargs="skip_special_tokens=False")
-    assert bodies[0]["skip_special_tokens"] is False and "gen=" not in signature(results, "mlb_ctc_pl")
+def test_write_out_shows_the_first_prompt(data, caplog):
+    caplog.set_level("INFO", "lm_eval")
+    run("mlb_ctc_pl", lm := Scripted(), data, write_out=True)
+    assert lm.prompts[0] in caplog.text
+
+
+def test_a_caller_may_send_the_requests_itself(data):
+    task = load("mlb_ctc_pl", data)
+    task.build_all_requests()
+    for request in task.instances:
+        request.resps.append(request.doc["gold"][0])
+    task.apply_filters()
+    assert [task.process_results(one.doc, [one.filtered_resps["none"]])["acc"] for one in task.instances] == [
+        1
+    ] * 6

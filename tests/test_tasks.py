@@ -102,7 +102,7 @@ def test_a_suite_that_replaces_metadata_keeps_identity_and_version(data):
     suite = {"group": "mine", "task": [member, {"task": "legal_sample"}], "metadata": {"version": 9}}
     model = Scripted()
     results = run([suite], model, data)
-    assert results["versions"]["multieurlex_l1_fr"] == 2
+    assert results["versions"]["multieurlex_l1_fr"] == 3
     assert "chars=50" in signature(results, "multieurlex_l1_fr")
     assert WORDING["fr"].cue in model.prompts[0] and "legal_sample_ranking" in results["results"]
 

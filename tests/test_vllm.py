@@ -1,6 +1,7 @@
 """Real vLLM. Skipped where it is not installed."""
 
 import copy
+import json
 import shutil
 import socket
 import subprocess
@@ -10,12 +11,14 @@ from pathlib import Path
 
 import pytest
 import torch
+from families import FAMILIES, MOST_ADDED_TOKENS, expected_ids, save_family, save_tokenizer
 from lm_eval.api.instance import Instance
 from lm_eval.models.huggingface import HFLM
 from lm_eval.models.openai_completions import LocalChatCompletion, LocalCompletionsAPI
 from support import (
     NAMES,
     law,
+    messages_of,
     prose,
     replies,
     run,
@@ -43,7 +46,11 @@ ENGINE = {"dtype": "float32", "max_model_len": 2048, "enforce_eager": True, "gpu
 
 @pytest.fixture(scope="module")
 def weights(tmp_path_factory, tokenizer):
-    return save_tiny(tmp_path_factory.mktemp("vllm"), tokenizer, "llama", head_dim=64, initializer_range=0.2)
+    """With a penalty of its own, which `vllm serve` would apply, and room for the tokens of each family."""
+    shape = {"head_dim": 64, "initializer_range": 0.2, "vocab_size": len(tokenizer) + MOST_ADDED_TOKENS}
+    return save_tiny(
+        tmp_path_factory.mktemp("vllm"), tokenizer, "llama", generation={"repetition_penalty": 0.2}, **shape
+    )
 
 
 @pytest.fixture(scope="module")
@@ -90,6 +97,108 @@ def test_stock_vllm_never_truncates(chat, stock, tmp_path, tokenizer, monkeypatc
     prompts = [sample["arguments"][0][0] for samples in results["samples"].values() for sample in samples]
     assert sorted(seen) == sorted(map(tokenizer.encode, prompts))
     assert 1900 < max(map(len, seen)) <= 2040
+
+
+@pytest.fixture
+def with_tokenizer(loaded, weights, monkeypatch):
+    """Makes a back end with another tokenizer on the loaded engine, and lists the ids that the engine gets."""
+    fed, engine = [], loaded.model.llm_engine
+    add = engine.add_request
+    monkeypatch.setattr("lm_eval.models.vllm_causallms.LLM", lambda **_: loaded.model)
+    monkeypatch.setattr(
+        engine,
+        "add_request",
+        lambda *given, **rest: fed.append(given[1]["prompt_token_ids"]) or add(*given, **rest),
+    )
+    return lambda kind, folder, **options: kind(weights, tokenizer=str(folder), **options), fed
+
+
+@pytest.mark.parametrize("family", FAMILIES)
+def test_the_engine_gets_the_models_own_ids(family, with_tokenizer, data, tmp_path):
+    make, fed = with_tokenizer
+    save_tokenizer(folder := tmp_path / "tokenizer", family)
+    for kind in (VLLM, LegalVLLM):
+        for chat in (False, True):
+            run(
+                "mlb_ctc_pl",
+                make(kind, folder),
+                data,
+                apply_chat_template=chat,
+                limit=1,
+                gen_kwargs="max_gen_toks=2",
+            )
+            assert fed[-1] == expected_ids(folder, messages_of("mlb_ctc_pl", data), chat)
+
+
+def test_the_thinking_switch_is_kept_or_its_loss_is_named(with_tokenizer, data, tmp_path):
+    make, fed = with_tokenizer
+    save_tokenizer(folder := tmp_path / "tokenizer", "smollm3")
+    options = {"apply_chat_template": True, "limit": 1, "gen_kwargs": "max_gen_toks=2"}
+    run("mlb_ctc_pl", make(VLLM, folder, enable_thinking=False), data, **options)
+    run("mlb_ctc_pl", make(LegalVLLM, folder, chat_template_args={"enable_thinking": False}), data, **options)
+    assert fed == [expected_ids(folder, messages_of("mlb_ctc_pl", data), True, enable_thinking=False)] * 2
+    arguments = {"pretrained": make(VLLM, folder).model_args["model"], "tokenizer": str(folder)}
+    with pytest.raises(LegalError, match="Give enable_thinking=True or False"):
+        run(
+            "mlb_ctc_pl",
+            "vllm",
+            data,
+            model_args=arguments | {"chat_template_args": {"enable_thinking": False}},
+            **options,
+        )
+    assert len(fed) == 2
+
+
+def in_own_process(*arguments):
+    """What `engine.py` reports. A second engine in this process would disturb the first."""
+    script = [sys.executable, Path(__file__).with_name("engine.py"), *map(str, arguments)]
+    done = subprocess.run(script, capture_output=True, text=True)
+    assert done.returncode == 0, done.stderr[-3000:]
+    return json.loads(done.stdout.rpartition("RESULT")[2].splitlines()[0])
+
+
+def test_mistrals_own_tokenizer(data, tmp_path):
+    folder = save_family(tmp_path / "model", "mistral", head_dim=64)
+    # By this name vLLM knows one of Mistral's own repositories.
+    shutil.copy(Path(folder, "model.safetensors"), Path(folder, "consolidated.safetensors"))
+    found = in_own_process("ids", folder, data)
+    assert found["tokenizer"] == "MistralTokenizer" and found["unparsed when constrained"] == 0
+    assert found["ids"] == [expected_ids(folder, messages_of("mlb_ctc_pl", data), chat=True)] * 2
+
+
+def test_a_sliding_window_model_keeps_its_documents_between_lines(tmp_path, tokenizer):
+    kinds = ["sliding_attention"] * 5 + ["full_attention"]
+    shape = {
+        "num_hidden_layers": 6,
+        "layer_types": kinds,
+        "head_dim": 64,
+        "sliding_window": 256,
+        "tie_word_embeddings": True,
+    }
+    folder = save_tiny(tmp_path / "model", tokenizer, "gemma2", attn_logit_softcapping=None, **shape)
+    write_laws(tmp_path, [law(str(n), ["7"], f"{n} {prose(1500, n)}") for n in range(24)])
+    found = in_own_process("evictions", folder, tmp_path)
+    assert found["requests"] == 24 * 5 and found["documents read again"] == 0
+
+
+def test_no_deprecated_call_is_made(ours, data, monkeypatch):
+    from vllm.v1.engine import input_processor
+
+    warnings = []
+    monkeypatch.setattr(input_processor.logger, "warning_once", lambda text, *_, **__: warnings.append(text))
+    run("mlb_ctc_pl", ours, data, limit=1, gen_kwargs="max_gen_toks=2")
+    assert not warnings
+
+
+def test_a_reply_at_its_limit_gets_more_room_on_both(stock, ours, data):
+    expected, actual = (run("mlb_ctc_pl", lm, data, limit=2) for lm in (stock, ours))
+    assert replies(actual) == replies(expected) and scores(actual, "mlb_ctc_pl") == scores(
+        expected, "mlb_ctc_pl"
+    )
+    assert scores(actual, "mlb_ctc_pl")["truncated"] == 1
+    assert all(
+        one["arguments"][0][1]["max_gen_toks"] == 54 + 256 for one in expected["samples"]["mlb_ctc_pl"]
+    )
 
 
 def test_stock_vllm_is_told_about_batch_size_one(stock, data, caplog):
@@ -162,13 +271,13 @@ def test_an_engine_error_is_an_error_and_the_cache_resumes(
         patch.setattr(Engine, "advance", failing)
         evaluate(use_cache=cache)
     assert evaluate(use_cache=cache) == expected and len(outputs) == 13
-    ours._arguments = ours._arguments | {"lora_local_path": "another-model"}
+    ours.arguments = ours.arguments | {"lora_local_path": "another-model"}
     evaluate(use_cache=cache)
     assert len(outputs) == 19
 
 
 def test_use_cache_resumes_on_stock_vllm(stock, data, tmp_path, monkeypatch):
-    monkeypatch.setattr("lm_eval_legal.harness.stock._PART_REQUESTS", 4)
+    monkeypatch.setattr("lm_eval_legal.harness.backend._PART_REQUESTS", 4)
     asked, calls, generate = {"gen_kwargs": "max_gen_toks=8"}, [], VLLM._model_generate
     expected = replies(run(TASKS, stock, data, **asked))
 
@@ -232,15 +341,29 @@ def test_the_api_back_ends_against_vllm_serve(weights, ours, tmp_path):
         completions = LocalCompletionsAPI(
             base_url=f"{url}/completions",
             model=weights,
-            max_length=2049,
             tokenizer_backend="huggingface",
             max_retries=8,
         )
         chat = LocalChatCompletion(base_url=f"{url}/chat/completions", model=weights)
-        for api, settings in ((completions, {}), (chat, {"max_chars": 1000})):
-            expected, actual = (run("mlb_ctc_pl", lm, tmp_path, settings, **asked) for lm in (ours, api))
-            assert replies(actual) == replies(expected)
-            assert signature(actual, "mlb_ctc_pl") == signature(expected, "mlb_ctc_pl")
+        for options in (asked, {"apply_chat_template": True}):
+            expected = run("mlb_ctc_pl", ours, tmp_path, **options)
+            assert "fitted=2@" in signature(expected, "mlb_ctc_pl")
+            for api in (completions, chat):
+                actual = run("mlb_ctc_pl", api, tmp_path, **options)
+                assert replies(actual) == replies(expected) and scores(actual, "mlb_ctc_pl")["failed"] == 0
+                assert scores(actual, "mlb_ctc_pl") == scores(expected, "mlb_ctc_pl")
+                assert signature(actual, "mlb_ctc_pl") == signature(expected, "mlb_ctc_pl")
+        with pytest.raises(LegalError, match="the server's window is 2048"):
+            run(
+                "mlb_ctc_pl",
+                LocalChatCompletion(f"{url}/chat/completions", model=weights, max_length=4096),
+                tmp_path,
+                **asked,
+            )
+        with pytest.raises(LegalError, match=r"all failed: HTTP 404.*does not exist"):
+            run(
+                "mlb_ctc_pl", LocalChatCompletion(f"{url}/chat/completions", model="other"), tmp_path, **asked
+            )
     finally:
         server.terminate()
         server.wait()

@@ -36,12 +36,13 @@ ARCHITECTURES = {
 def save_tiny(folder, tokenizer, architecture, seed=0, generation=None, **overrides):
     torch.manual_seed(seed)
     tokens = {
+        "vocab_size": len(tokenizer),
         "bos_token_id": 1,
         "eos_token_id": tokenizer.eos_token_id,
         "pad_token_id": tokenizer.pad_token_id,
     }
     options = ARCHITECTURES[architecture] | tokens | overrides
-    config = AutoConfig.for_model(architecture, vocab_size=len(tokenizer), **options)
+    config = AutoConfig.for_model(architecture, **options)
     model = (AutoModelForSeq2SeqLM if architecture == "t5" else AutoModelForCausalLM).from_config(config)
     model.generation_config.update(**(generation or {}))
     model.save_pretrained(folder)

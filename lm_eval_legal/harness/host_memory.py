@@ -2,10 +2,8 @@
 
 from collections.abc import Sequence
 from statistics import mean
-from typing import Any
 
-from lm_eval_legal.harness.backend import is_a
-from lm_eval_legal.harness.stock import part_size
+from lm_eval_legal.harness.backend import Backend
 from lm_eval_legal.memory import available_memory
 from lm_eval_legal.messages import LegalError
 from lm_eval_legal.tasks.plan import Plan
@@ -15,8 +13,8 @@ _BYTES_PER_TOKEN = 120
 _SAMPLED_PROMPTS = 8
 
 
-def check_host_memory(lm: Any, plans: Sequence[Plan]) -> None:
-    if not is_a(lm, "VLLM", "SGLangLM", "TRTLLM") or is_a(lm, "LegalVLLM") or part_size(lm):
+def check_host_memory(backend: Backend, plans: Sequence[Plan]) -> None:
+    if not backend.tokenises_call_at_once or backend.part_size:
         return
     needs = {plan.task.spec.name: _prompt_tokens(plan) * _BYTES_PER_TOKEN for plan in plans}
     available = available_memory()
@@ -34,15 +32,13 @@ def check_host_memory(lm: Any, plans: Sequence[Plan]) -> None:
         else "split it: " + "; ".join(f"--tasks {','.join(run)}" for run in runs)
     )
     raise LegalError(
-        f"{type(lm).__name__} tokenises all prompts at once, which takes about {sum(needs.values()) / 1e9:.1f} GB of "
+        f"{backend.name} tokenises all prompts at once, which takes about {sum(needs.values()) / 1e9:.1f} GB of "
         f"host memory for this run; {available / 1e9:.1f} GB are free. Use --model legal-vllm, or {split}"
     )
 
 
 def _prompt_tokens(plan: Plan) -> float:
     assert plan.model.window
-    step = max(1, len(plan.documents) // _SAMPLED_PROMPTS)
-    sampled = zip(plan.documents[::step], plan.budgets.document_chars[::step], strict=True)
-    return len(plan.documents) * mean(
-        plan.model.window.count(plan.prompt(plan.shown(*one))) for one in sampled
-    )
+    indices = range(0, len(plan.documents), max(1, len(plan.documents) // _SAMPLED_PROMPTS))
+    prompts = (plan.request(index, plan.first_room).prompt for index in indices)
+    return len(plan.documents) * mean(map(plan.model.window.count, prompts))

@@ -1,48 +1,21 @@
 """Adds the pack's tasks and back ends to an lm_eval that has no plugin discovery."""
 
-import functools
-import inspect
-from pathlib import Path
+from importlib.metadata import distribution
 from types import ModuleType
-from typing import Any
 
-from lm_eval_legal import task_folder
+from lm_eval_legal.harness.patches import add_task_folder
 
-_MODELS = {
-    "legal-hf": "lm_eval_legal.models.hf:LegalHFLM",
-    "legal-vllm": "lm_eval_legal.models.vllm:LegalVLLM",
-    "legal-classifier": "lm_eval_legal.models.classifier:LegalClassifier",
-}
+_MODEL_GROUP = "lm_eval.models"
 
 
 def register_tasks(tasks: ModuleType) -> None:
-    """Puts the task folder before the user's `include_path`, so that theirs wins."""
-    original = tasks.TaskManager.__init__
-    signature = inspect.signature(original)
-    if missing := {"include_path", "include_defaults"} - signature.parameters.keys():
-        raise TypeError(f"TaskManager takes no {', '.join(sorted(missing))}")
-
-    @functools.wraps(original)
-    def with_pack(self: Any, *args: Any, **kwargs: Any) -> None:
-        call = signature.bind(self, *args, **kwargs)
-        call.apply_defaults()
-        given = call.arguments["include_path"]
-        paths = list(given) if isinstance(given, list | tuple) else [given] if given else []
-        folder = task_folder()
-        if call.arguments["include_defaults"] and not any(
-            folder.is_relative_to(Path(p).resolve()) for p in paths
-        ):
-            call.arguments["include_path"] = [folder, *paths]
-        original(*call.args, **call.kwargs)
-        self.include_path = given
-
-    tasks.TaskManager.__init__ = with_pack
+    add_task_folder(tasks.TaskManager)
 
 
 def register_models(models: ModuleType) -> None:
-    """By name only: torch and vLLM are imported when a back end is asked for."""
+    """Reads the pack's entry points, which lm-eval 0.4.13 doesn't. A back end is imported only when asked for."""
     from lm_eval.api.registry import model_registry
 
-    for name, target in _MODELS.items():
-        if name not in model_registry:
-            model_registry.register(name, target=target)
+    for entry in distribution("lm-eval-legal").entry_points.select(group=_MODEL_GROUP):
+        if entry.name not in model_registry:
+            model_registry.register(entry.name, target=entry.value)

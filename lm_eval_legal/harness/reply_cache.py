@@ -1,89 +1,102 @@
-"""Keeps `--use_cache` from serving one model's replies to another. The harness's key is the request alone."""
+"""Stores the pack's replies in `--use_cache`, under keys that hold the model. The harness's key leaves it out."""
 
-from collections.abc import Iterable, Mapping
-from contextlib import suppress
-from pathlib import Path
+import hashlib
+import json
+from dataclasses import asdict, replace
+from functools import cached_property
 from typing import Any
 
-from huggingface_hub import try_to_load_from_cache
-from huggingface_hub.errors import HFValidationError
-
-from lm_eval_legal.harness.backend import adapter_of, is_a
-from lm_eval_legal.harness.expectations import expecting
-from lm_eval_legal.progress import progress
+from lm_eval_legal.harness.backend import Backend, Engine, describe
+from lm_eval_legal.harness.patches import prefix_cache_keys
+from lm_eval_legal.protocol.identity import Identity, file_times, without_secrets
+from lm_eval_legal.protocol.model import Ending, Reply
+from lm_eval_legal.tasks.plan import Request
 from lm_eval_legal.text import digest
-
-with expecting():
-    from lm_eval.api.model import hash_args
 
 # These change where and how fast a model runs. A run resumed with other values keeps its replies.
 _NEUTRAL_ARGUMENTS = {
     *("batch_size", "max_batch_size", "max_num_seqs", "device", "gpu_memory_utilization"),
-    *("data_parallel_size", "num_concurrent", "max_retries", "timeout", "token", "api_key", "auth_token"),
-    "config_source",  # A task's YAML, which the harness puts beside the model's arguments.
+    *("data_parallel_size", "num_concurrent", "max_retries", "timeout"),
 }
-_WEIGHT_ARGUMENTS = ("pretrained", "model", "tokenizer", "peft", "delta", "lora_local_path")
-_KEPT_ARGUMENTS = ("pretrained", "revision", "delta", "base_url", "add_bos_token", "think_end_token")
-_LOADED_SETTINGS = ("config", "generation_config", "dtype")
+_SAMPLED_VALUES = 1024
 
 
-def key_by_model(cache_hook: Any, back_end: str, arguments: Mapping[str, Any]) -> None:
-    """For the pack's back ends. The hook shares its dictionary with `CachingLM`, so both use the new keys."""
-    if cache_hook.dbdict is not None:
-        prefix = _identity(back_end, arguments)
-        cache_hook.dbdict.encode_key = lambda key: f"{prefix}:{key}"
+def identity_of(backend: Backend) -> Identity:
+    """The model of a run. One that was loaded by the caller goes by the weights in memory."""
+    identity = Identity.of(backend.arguments)
+    is_named = backend.knows_all_arguments and isinstance(backend.arguments.get("pretrained"), str)
+    if backend.engine is Engine.TRANSFORMERS and not is_named and hasattr(backend.lm.model, "state_dict"):
+        return replace(identity, weights=_loaded_weights(backend.lm.model))
+    return identity
 
 
-def key_requests_by_model(lm: Any, model_args: Mapping[str, Any], requests: Iterable[Any]) -> None:
-    """For any other back end, and these requests only: other tasks keep the replies that they have stored."""
-    replies = getattr(getattr(lm, "cache_hook", None), "dbdict", None)
-    if replies is None or is_a(lm, "LegalHFLM", "LegalVLLM", "LegalClassifier"):
-        return
-    prefix = _identity(type(lm).__name__, {**model_args, **_arguments_of(lm)})
-    keys = {hash_args("generate_until", request.args) for request in progress(requests, "Hashing requests")}
-    replies.encode_key = lambda key: f"{prefix}:{key}" if key in keys else key
-
-
-def _arguments_of(lm: Any) -> dict[str, Any]:
-    """What a stock back end has kept of its arguments, which is all there is for a ready model object."""
-    kept = vars(lm)
-    arguments = {name: kept[name] for name in _KEPT_ARGUMENTS if name in kept}
-    engine = kept["model_args"] if isinstance(kept.get("model_args"), dict) else {}
-    named = {"model": kept["model"]} if isinstance(kept.get("model"), str) else {}
-    loaded = {name: getattr(lm.model, name, None) for name in _LOADED_SETTINGS} if is_a(lm, "HFLM") else {}
-    return arguments | engine | named | loaded | {"peft": adapter_of(lm)}
-
-
-def _identity(back_end: str, arguments: Mapping[str, Any]) -> str:
-    identity = {
-        name: _weights_identity(value, arguments.get("revision")) if name in _WEIGHT_ARGUMENTS else value
-        for name, value in arguments.items()
-        if name not in _NEUTRAL_ARGUMENTS and not name.startswith("legal_")
+def _model_key(backend: Backend, identity: Identity) -> str:
+    """The identity, with all else that may change a reply and must not be published."""
+    others = {
+        name: value
+        for name, value in without_secrets(dict(backend.arguments)).items()
+        # A model or tokenizer in memory has no stable text.
+        if name not in _NEUTRAL_ARGUMENTS and isinstance(value, str | int | float | list | dict)
     }
-    return digest([back_end, identity])
-
-
-def _weights_identity(source: Any, revision: str | None) -> object:
-    """A name is not enough: a checkpoint gets overwritten, a branch moves, and a model in memory learns."""
-    if hasattr(source, "state_dict"):
-        tensors = source.state_dict().items()
-        sums = [(name, tensor.float().sum().item()) for name, tensor in tensors if not tensor.is_meta]
-        return [source.config.to_dict(), source.generation_config, sums]
-    if not isinstance(source, str):
-        return repr(source)
-    path = Path(source)
-    if path.exists():
-        files = sorted(file for file in (path.iterdir() if path.is_dir() else [path]) if _is_model_file(file))
-        return [path.resolve(), [(file.name, file.stat().st_size, file.stat().st_mtime_ns) for file in files]]
-    with suppress(HFValidationError):  # An API may call its model anything.
-        for name in ("config.json", "adapter_config.json", "tokenizer_config.json"):
-            if isinstance(cached := try_to_load_from_cache(source, name, revision=revision), str):
-                return [source, Path(cached).parent.name]  # The folder is named after the commit.
-    return source
-
-
-def _is_model_file(file: Path) -> bool:
-    """Not the cache itself, nor logs, which may lie beside the weights."""
-    return file.suffix in (".safetensors", ".bin", ".pt", ".pth", ".gguf", ".model") or (
-        file.suffix == ".json" and not file.name.startswith("results")
+    loaded = getattr(backend.lm, "model", None) if backend.engine is Engine.TRANSFORMERS else None
+    settings = [getattr(loaded, name, None) for name in ("config", "generation_config", "dtype")]
+    return digest(
+        [
+            backend.name,
+            asdict(identity),
+            others,
+            file_times(backend.arguments),
+            backend.add_bos_token,
+            settings,
+        ]
     )
+
+
+def key_all_by_model(lm: Any, cache_hook: Any) -> None:
+    """Adds the model to the keys of other tasks too. The pack's own back ends do this."""
+    if cache_hook.dbdict is not None:
+        backend = describe(lm, {}, knows_all_arguments=True, is_cached=True)
+        prefix_cache_keys(cache_hook.dbdict, _model_key(backend, identity_of(backend)))
+
+
+class ReplyCache:
+    """Without a `store`, it holds nothing."""
+
+    def __init__(self, store: Any, backend: Backend, identity: Identity) -> None:
+        self._store, self._backend, self._identity = store, backend, identity
+
+    def get(self, request: Request) -> Reply | None:
+        stored = self._store.get(self._key(request)) if self._holds(request) else None
+        return stored and Reply(**stored | {"ending": Ending(stored["ending"])})
+
+    def put(self, request: Request, reply: Reply) -> None:
+        if self._holds(request) and reply.ending is not Ending.FAILED:
+            self._store[self._key(request)] = asdict(reply) | {"ending": reply.ending.value}
+
+    def commit(self) -> None:
+        if self._store is not None:
+            self._store.commit()
+
+    def _holds(self, request: Request) -> bool:
+        return self._store is not None and not request.generation.get("do_sample")
+
+    def _key(self, request: Request) -> str:
+        content = [self._model, request.plan.model.template, request.prompt, request.generation]
+        return (
+            "legal:" + hashlib.sha256(json.dumps(content, sort_keys=True, default=str).encode()).hexdigest()
+        )
+
+    @cached_property
+    def _model(self) -> str:
+        return _model_key(self._backend, self._identity)
+
+
+def _loaded_weights(model: Any) -> str:
+    """A hash of evenly spaced values of each tensor, which is the same on every device."""
+    mark = hashlib.sha256()
+    for tensor in model.state_dict().values():
+        # Offloaded weights have no values, and under tensor parallelism a process has only its part.
+        if hasattr(tensor, "flatten") and not tensor.is_meta:
+            values = (tensor.to_local() if hasattr(tensor, "to_local") else tensor).flatten()
+            mark.update(values[:: len(values) // _SAMPLED_VALUES + 1].float().cpu().numpy().tobytes())
+    return mark.hexdigest()[:8]

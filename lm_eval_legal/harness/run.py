@@ -4,38 +4,65 @@ import sys
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from traceback import walk_stack
-from types import FrameType
 from typing import Any
 
-from lm_eval_legal.harness.backend import is_a
-from lm_eval_legal.harness.expectations import changed
+from lm_eval_legal.harness.expectations import changed, expecting
+
+with expecting():
+    from lm_eval.utils import simple_parse_args_string
 
 
 @dataclass(frozen=True)
 class Run:
+    # The model, in the harness's wrapper under --use_cache.
     lm: Any
     tasks: Mapping[str, Any] = field(default_factory=dict)
+    groups: Mapping[str, Any] = field(default_factory=dict)
     limit: float | None = None
     samples: Mapping[str, list[int]] | None = None
+    write_out: bool = False
+    # None where the caller has passed a ready model object.
+    model_args: Mapping[str, Any] | None = None
 
 
 def current_run() -> Run | None:
-    """Read from the frame of `evaluate`, the only place that has it all. None if the harness isn't the caller."""
-    frames = [frame for frame, _ in walk_stack(sys._getframe()) if _module(frame).startswith("lm_eval.")]
-    if not frames:
+    """Reads the frame of `evaluate`, the only place that has it all. None if the harness isn't the caller."""
+    callers = _harness_callers()
+    if not callers:
         return None
-    for frame in frames:
-        if (_module(frame), frame.f_code.co_name) == ("lm_eval.evaluator", "evaluate"):
-            try:
-                lm, tasks, limit, samples = (
-                    frame.f_locals[name] for name in ("lm", "eval_tasks", "limit_arg", "samples")
-                )
-            except KeyError as missing:
-                raise changed(f"evaluate() has no {missing}") from None
-            return Run(lm.lm if is_a(lm, "CachingLM") else lm, tasks, limit, samples)
-    # Going on without the model would leave long prompts for the harness to truncate.
-    raise changed(f"{_module(frames[0])}.{frames[0].f_code.co_name}() builds requests outside evaluate()")
+    if (variables := callers.get("lm_eval.evaluator.evaluate")) is None:
+        # Going on without the model would leave long prompts for the harness to truncate.
+        raise changed(f"{next(iter(callers))}() builds requests outside evaluate()")
+    try:
+        return Run(
+            lm=variables["lm"],
+            tasks=variables["eval_tasks"],
+            groups=variables["groups"],
+            limit=variables["limit_arg"],
+            samples=variables["samples"],
+            write_out=variables["write_out"],
+            model_args=_model_args(callers.get("lm_eval.evaluator.simple_evaluate", {})),
+        )
+    except KeyError as missing:
+        raise changed(f"evaluate() has no {missing}") from None
 
 
-def _module(frame: FrameType) -> str:
-    return str(frame.f_globals.get("__name__"))
+def command_lifetime() -> object | None:
+    """An object that the `lm_eval` command drops once it has printed its table. None for any other caller."""
+    return _harness_callers().get("lm_eval._cli.run._execute", {}).get("evaluation_tracker")
+
+
+def _model_args(variables: Mapping[str, Any]) -> Mapping[str, Any] | None:
+    if not isinstance(variables.get("model"), str):
+        return None
+    given = variables["model_args"] or {}
+    return simple_parse_args_string(given) if isinstance(given, str) else given
+
+
+def _harness_callers() -> dict[str, Mapping[str, Any]]:
+    """The local variables of each function of the harness on the stack, the nearest first."""
+    callers: dict[str, Mapping[str, Any]] = {}
+    for frame, _ in walk_stack(sys._getframe().f_back):
+        if (module := str(frame.f_globals.get("__name__"))).startswith("lm_eval."):
+            callers.setdefault(f"{module}.{frame.f_code.co_name}", frame.f_locals)
+    return callers

@@ -5,33 +5,25 @@ from dataclasses import fields
 from typing import Any
 
 from lm_eval_legal.files import cannot_read
-from lm_eval_legal.harness import stock
-from lm_eval_legal.harness.backend import training_note
+from lm_eval_legal.harness import task_config
+from lm_eval_legal.harness.evaluation import Evaluation
 from lm_eval_legal.harness.expectations import expecting, overriding
-from lm_eval_legal.harness.planning import Order, plan_all
-from lm_eval_legal.harness.reply_cache import key_requests_by_model
+from lm_eval_legal.harness.planning import Order
 from lm_eval_legal.harness.requests import LegalInstance
 from lm_eval_legal.harness.run import Run, current_run
 from lm_eval_legal.messages import LegalError, log
-from lm_eval_legal.progress import progress
+from lm_eval_legal.protocol.identity import public_arguments, without_secrets
 from lm_eval_legal.protocol.prompts import ChatMode, plain_text
 from lm_eval_legal.protocol.settings import Settings, is_own_key
+from lm_eval_legal.tasks.asking import Ranks
 from lm_eval_legal.tasks.kinds import load_task, make_scorer
-from lm_eval_legal.tasks.plan import Plan
-from lm_eval_legal.tasks.record import Doc, logged_doc, run_record, score_doc
+from lm_eval_legal.tasks.record import Doc, logged_doc, score_doc
 from lm_eval_legal.tasks.spec import TaskSpec
 
 with expecting():
     from lm_eval.api.task import ConfigurableTask
     from lm_eval.config.task import TaskConfig
-    from lm_eval.evaluator_utils import get_sample_size
-
-# The pack builds prompts and picks documents itself, so these would be ignored without a word.
-_UNSUPPORTED_KEYS = (
-    *("description", "doc_to_text", "doc_to_target", "doc_to_choice", "gen_prefix", "use_prompt"),
-    *("process_docs", "process_results", "fewshot_config", "fewshot_split"),
-    *("custom_dataset", "dataset_kwargs"),
-)
+    from lm_eval.evaluator_utils import get_sample_size, print_writeout
 
 
 class _Docs(list[Doc]):
@@ -44,11 +36,7 @@ class _Docs(list[Doc]):
 class LegalTask(ConfigurableTask):
     def __init__(self, config: dict[str, Any]) -> None:
         spec = TaskSpec.from_config(config)
-        if ignored := [key for key in _UNSUPPORTED_KEYS if config.get(key)]:
-            raise LegalError(
-                f"{spec.name} builds its own prompts, so {', '.join(ignored)} cannot be set. "
-                "Use --system_instruction or the legal_* settings."
-            )
+        task_config.check_keys(spec.name, config)
         metadata = config.get("metadata") or {}
         try:
             self.task = load_task(spec, Settings.from_metadata(metadata))
@@ -56,11 +44,16 @@ class LegalTask(ConfigurableTask):
             raise cannot_read(error) from None
         log.info(f"{spec.name}: loaded {len(self.task.documents):,} documents")
         self.scorer = make_scorer(spec, self.task.labels, self.task.template.instruction)
-        self._plan: Plan | None = None
         self._docs: dict[int, _Docs] = {}
-        self._release_model: Callable[[], None] = lambda: None
+        self._evaluation: Evaluation | None = None
+        self._generates_itself = False
+        # The harness copies --model_args into the metadata, keys and all.
+        others = {key: value for key, value in metadata.items() if not is_own_key(key)}
+        self._hints = {key: value for key, value in without_secrets(others).items() if key != "config_source"}
+        settings = {key: value for key, value in metadata.items() if is_own_key(key)}
         own = {
-            "metadata": metadata | {"version": self.task.version},
+            "metadata": without_secrets(others) | settings | {"version": self.task.version},
+            "metric_list": task_config.metric_list(spec.name, config.get("metric_list"), self.task.metrics),
             "generation_kwargs": {"until": [], "do_sample": False, **(config.get("generation_kwargs") or {})},
             "test_split": self.task.split,
             # Keeps the harness from looking the metrics up in its own registry.
@@ -109,32 +102,28 @@ class LegalTask(ConfigurableTask):
         chat_template: Callable[..., Any] | None = None,
         **request_cache_options: Any,
     ) -> None:
-        """Never uses the request cache, whose key leaves out the data, the settings and the window."""
+        """Plans the task. It never uses the request cache, whose key leaves out the data and the window."""
         template = chat_template if apply_chat_template else None
         mode = ChatMode(bool(template), fewshot_as_multiturn, system_instruction or None)
         run = current_run() or Run(getattr(chat_template, "__self__", None))
-        # The command line copies --model_args there, including those that a back end ignores.
-        model_args = {key: value for key, value in self.config.metadata.items() if not is_own_key(key)}
         ours = [task for task in run.tasks.values() if isinstance(task, LegalTask)]
         if orders := self._orders(run, ours, limit, samples):
-            plans = plan_all(run.lm, model_args, mode, template, list(orders.values()))
-            for task, plan in zip(progress(orders, "Signing tasks"), plans, strict=True):
-                task._adopt(run.lm, plan)
-        assert self._plan
-        if len(self._plan.documents) < world_size:
-            raise LegalError(
-                f"{self.task_name} has {len(self._plan.documents)} documents for {world_size} processes. "
-                "Raise --limit or use fewer processes."
+            evaluation = Evaluation(
+                run, list(orders.values()), mode, template, self._hints, Ranks(rank, world_size)
             )
-        log.info(f"{self.task_name}: building requests")
-        self._instances = [
-            self._request(self._plan, index)
-            for index in progress(range(rank, len(self._plan.documents), world_size), self.task_name)
-        ]
-        if self in ours[-1:]:
-            with expecting():
-                key_requests_by_model(run.lm, model_args, (one for task in ours for one in task._instances))
-                self._release_model = stock.adapt(run.lm)
+            for task in orders:
+                task._evaluation, task._generates_itself = evaluation, task in ours
+                task._drop_model_args(run)
+                task._sign()
+        assert self._evaluation
+        plan = self._evaluation.plans[self.task_name]
+        # A caller other than `evaluate` sends the requests itself.
+        indices = range(rank, len(plan.documents), world_size)[: 1 if self._generates_itself else None]
+        self._instances = [LegalInstance.of(plan.request(index, plan.first_room)) for index in indices]
+        if self._generates_itself:
+            if run.write_out:
+                print_writeout(self)
+            self._instances = []
 
     def _orders(
         self, run: Run, ours: "Sequence[LegalTask]", limit: int | None, samples: list[int] | None
@@ -166,44 +155,44 @@ class LegalTask(ConfigurableTask):
             raise LegalError(f"{self.task_name} has no documents left to score. Lower --num_fewshot.")
         return Order(self.task, documents, self._shots, self.config.generation_kwargs)
 
-    def _adopt(self, lm: Any, plan: Plan) -> None:
-        self._plan = plan
-        self.config.metadata |= {
-            "legal_signature": str(plan.signature()),
-            "legal_run": run_record(self.task, plan.documents, plan.fertility(), training_note(lm)),
+    def _drop_model_args(self, run: Run) -> None:
+        """Keeps only those that name the model in the metadata. Any other may be a key, whatever its name."""
+        given = run.model_args or {}
+        private = {key for key in given if not is_own_key(key)} - public_arguments(given).keys()
+        self.config.metadata = {
+            key: value for key, value in self.config.metadata.items() if key not in private
         }
 
-    def _request(self, plan: Plan, index: int) -> LegalInstance:
-        document, chars = plan.documents[index], plan.budgets.document_chars[index]
-        text = plan.shown(document, chars)
-        return LegalInstance(
-            request_type="generate_until",
-            doc=logged_doc(document, text, plan.is_cut(document, text, chars)),
-            arguments=(plan.prompt(text), plan.generation_for(document)),
-            idx=0,
-            metadata=(self.task_name, index, self.config.repeats),
-            constraint=plan.constraint_for(document),
-            names=self.task.labels,
-        )
-
-    def doc_iterator(self, **subset: Any) -> Iterator[tuple[int, Doc]]:
-        """Once requests are built, the documents as the model read them."""
-        if not getattr(self, "_instances", None):
-            return super().doc_iterator(**subset)
-        log.info(f"{self.task_name}: scoring")
-        return ((one.doc_id, dict(one.doc)) for one in progress(self._instances, self.task_name))
+    def _sign(self) -> None:
+        assert self._evaluation
+        name, evaluation = self.task_name, self._evaluation
+        signature = evaluation.plans[name].signature(evaluation.usage[name])
+        self.config.metadata |= {"legal_signature": str(signature), "legal_run": evaluation.records[name]}
 
     def apply_filters(self) -> None:
-        self._release_model()
-        super().apply_filters()
-        assert self._plan
-        for request in self._instances:
-            for name, reply in request.filtered_resps.items():
-                request.filtered_resps[name] = self._plan.mark_unfinished(reply or "")
+        """Generates the replies. The harness calls this once the other tasks have theirs."""
+        if not self._evaluation or not self._generates_itself:
+            super().apply_filters()
+            return
+        self._evaluation.generate()
+        self._instances = self._evaluation.answered[self.task_name]
+        self._sign()
+
+    def doc_iterator(self, **subset: Any) -> Iterator[tuple[int, Doc]]:
+        """Once there are requests, the documents as the model read them."""
+        if not getattr(self, "_instances", None):
+            return super().doc_iterator(**subset)
+        return ((one.doc_id, dict(one.doc)) for one in self._instances)
 
     def process_results(self, doc: Doc, results: Sequence[str]) -> dict[str, object]:
-        scores = {**score_doc(self.scorer, doc, results[0]), "bypass": 0}
-        return {metric: scores[metric] for metric in self._metric_fn_list}
+        known = self._evaluation.scores.get(self.task_name, {}) if self._evaluation else {}
+        scores = known.pop(doc["id"]) if doc["id"] in known else score_doc(self.scorer, doc, results[0])
+        return {metric: 0 if metric == "bypass" else scores[metric] for metric in self._metric_fn_list}
 
     def dump_config(self) -> dict[str, Any]:
-        return super().dump_config() | ({"generation_kwargs": self._plan.generation} if self._plan else {})
+        """The config for the results. The harness asks for it once all replies are scored."""
+        if not (evaluation := self._evaluation):
+            return super().dump_config()
+        if self.task_name == list(evaluation.plans)[-1]:
+            evaluation.conclude()
+        return super().dump_config() | {"generation_kwargs": evaluation.plans[self.task_name].generation}

@@ -9,10 +9,10 @@ import numpy as np
 from tqdm import tqdm
 
 from lm_eval_legal.harness.expectations import expecting
-from lm_eval_legal.harness.reply_cache import key_by_model
+from lm_eval_legal.harness.reply_cache import key_all_by_model
 from lm_eval_legal.messages import LegalError
 from lm_eval_legal.multieurlex.trained import TrainingNote
-from lm_eval_legal.protocol.model import Classifier
+from lm_eval_legal.protocol.model import Classifier, Ending
 from lm_eval_legal.protocol.prompts import numbered
 
 with expecting(extra="train"):
@@ -37,7 +37,7 @@ class LegalClassifier(LM):
     ) -> None:
         super().__init__()
         self.pretrained = pretrained = str(pretrained)
-        self._arguments = {"pretrained": pretrained, "revision": revision, "max_length": max_length}
+        self.arguments = {"pretrained": pretrained, "revision": revision, "max_length": max_length}
         # 1 is the command line's default, not a wish.
         self._batch = (
             int(batch_size) if str(batch_size).isdigit() and int(batch_size) > 1 else max_batch_size or _BATCH
@@ -82,6 +82,7 @@ class LegalClassifier(LM):
                 ):
                     scores = self._model.scores([request.args[0] for request in batch])[:, known]
                     for request, top in zip(batch, best_first(scores), strict=True):
+                        request.ending = Ending.FINISHED
                         replies.append(numbered(list(names[top])))
                         self.cache_hook.add_partial("generate_until", request.args, replies[-1])
                     bar.update(len(batch))
@@ -97,7 +98,7 @@ class LegalClassifier(LM):
         raise LegalError(f"legal-classifier ranks EuroVoc labels and cannot answer {tasks}. Leave them out.")
 
     def set_cache_hook(self, cache_hook: Any) -> None:
-        key_by_model(cache_hook, "classifier", self._arguments)
+        key_all_by_model(self, cache_hook)
         super().set_cache_hook(cache_hook)
 
     def get_model_info(self) -> dict[str, int]:

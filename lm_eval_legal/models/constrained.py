@@ -78,12 +78,6 @@ class ConstrainedReply:
         self._chosen.add(line.strip().removeprefix(self._lead().strip()).strip())
         self.text += line
 
-    def final_text(self, strip_reasoning: bool) -> str:
-        closer = self.constraint.reasoning_closer
-        return (
-            self.text.rpartition(closer)[2].lstrip() if closer and strip_reasoning else self.text
-        ).rstrip()
-
     def _lead(self) -> str:
         if self.constraint.begun and not self._chosen:
             return " "

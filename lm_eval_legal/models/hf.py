@@ -9,15 +9,18 @@ import numpy as np
 from tqdm import tqdm
 
 from lm_eval_legal.harness.expectations import expecting, overriding
-from lm_eval_legal.harness.reply_cache import key_by_model
+from lm_eval_legal.harness.patches import end_tokens
+from lm_eval_legal.harness.reply_cache import key_all_by_model
 from lm_eval_legal.harness.requests import LegalInstance
 from lm_eval_legal.messages import LegalError, log
 from lm_eval_legal.models.tokenising import PromptTokenizer
 from lm_eval_legal.progress import progress
+from lm_eval_legal.protocol.model import Ending
 
 with expecting(extra="hf"):
     import llguidance.hf
     import torch
+    import transformers
     from lm_eval.models.huggingface import HFLM
     from lm_eval.models.utils import handle_stop_sequences, normalize_gen_kwargs, postprocess_generated_text
 
@@ -40,10 +43,21 @@ class LegalHFLM(HFLM):
 
     def __init__(self, pretrained: Any, **arguments: Any) -> None:
         super().__init__(pretrained, **arguments)
-        self._arguments = {"pretrained": pretrained, **arguments}
+        self.arguments = {"pretrained": pretrained, **arguments}
+
+    def _get_backend(self, config: Any, **options: Any) -> None:
+        """Also loads a model that transformers lists only as one for images and text, such as `mistral3`."""
+        kind = type(config)
+        if (
+            kind not in transformers.MODEL_FOR_CAUSAL_LM_MAPPING
+            and kind in transformers.MODEL_FOR_IMAGE_TEXT_TO_TEXT_MAPPING
+            and not config.is_encoder_decoder
+        ):
+            self.AUTO_MODEL_CLASS, options["backend"] = transformers.AutoModelForImageTextToText, "causal"
+        super()._get_backend(config, **options)
 
     def set_cache_hook(self, cache_hook: Any) -> None:
-        key_by_model(cache_hook, "hf", self._arguments)
+        key_all_by_model(self, cache_hook)
         super().set_cache_hook(cache_hook)
 
     def generate_until(self, requests: list[Any], disable_tqdm: bool = False) -> list[str]:
@@ -68,8 +82,7 @@ class LegalHFLM(HFLM):
         if not isinstance(request, LegalInstance):
             return False
         options = request.args[1]
-        beams = options.get("num_beams") or self.model.generation_config.num_beams or 1
-        is_greedy = options.get("do_sample") is False and beams == 1
+        is_greedy = options.get("do_sample") is False and (options.get("num_beams") or 1) == 1
         return bool(request.constraint) or (is_greedy and "max_length" not in options)
 
     def _finished_rows(self, requests: Sequence[Any]) -> Iterator[Row]:
@@ -136,14 +149,10 @@ class LegalHFLM(HFLM):
 
     def _reply(self, row: Row) -> str:
         """As stock `hf` makes it of the tokens."""
-        end_of_thought, tokens = self.think_end_token, row.tokens
         if isinstance(row, ConstrainedRow):
-            return row.reply.final_text(strip_reasoning=bool(end_of_thought))
-        if not isinstance(end_of_thought, int):
-            return postprocess_generated_text(self.tok_decode(tokens), row.stops, end_of_thought)
-        if end_of_thought in tokens:
-            tokens = tokens[len(tokens) - tokens[::-1].index(end_of_thought) :]
-        return postprocess_generated_text(self.tok_decode(tokens).lstrip(), row.stops, None)
+            row.request.ending = Ending.FINISHED if row.reply.is_complete else Ending.AT_LIMIT
+            return row.reply.text.rstrip()
+        return postprocess_generated_text(self.tok_decode(row.tokens), row.stops, None)
 
     @cached_property
     def _end_text(self) -> str:
@@ -151,9 +160,7 @@ class LegalHFLM(HFLM):
 
     @cached_property
     def _end_tokens(self) -> list[int]:
-        configured = self.model.generation_config.eos_token_id
-        listed = configured if isinstance(configured, list) else [configured]
-        return [token for token in dict.fromkeys([self.eot_token_id, *listed]) if token is not None]
+        return end_tokens(self)
 
     @cached_property
     def _grammar_tokenizer(self) -> Any:

@@ -22,9 +22,9 @@ _MOST_CPU_CACHE_BYTES = 4 * 2**30
 def cache_budget(model: Any) -> int:
     """How many tokens' keys and values may be held at once."""
     config, device = model.config.get_text_config(), model.device
-    heads = getattr(config, "num_attention_heads", 1)
-    size = getattr(config, "head_dim", None) or config.hidden_size // heads
-    values = 2 * config.num_hidden_layers * (getattr(config, "num_key_value_heads", None) or heads) * size
+    # Gemma 4's layers differ in the number and size of their heads.
+    layers = getattr(config, "per_layer_config", None) or [config] * config.num_hidden_layers
+    values = sum(map(_values_per_token, layers))
     if device.type == "cuda":
         torch.cuda.empty_cache()
         room = torch.cuda.mem_get_info(device)[0] // 2
@@ -36,6 +36,12 @@ def cache_budget(model: Any) -> int:
         torch.distributed.all_reduce(least, torch.distributed.ReduceOp.MIN)
         room = int(least)
     return room // (values * cache_dtype(device, model.dtype).itemsize)
+
+
+def _values_per_token(layer: Any) -> int:
+    heads = getattr(layer, "num_attention_heads", 1)
+    size = getattr(layer, "head_dim", None) or layer.hidden_size // heads
+    return 2 * (getattr(layer, "num_key_value_heads", None) or heads) * size
 
 
 def with_shared_prefix(model: Any, rows: Sequence[Row], most_rows: int, penalty: float) -> Iterator[Row]:

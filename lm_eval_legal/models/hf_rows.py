@@ -64,7 +64,7 @@ class ConstrainedRow(Row):
         if not self._forced and (
             best in self.end_tokens or len(self.tokens) >= self._constraint.reasoning_tokens
         ):
-            self._forced = self.tokenizer.encode(closer, add_special_tokens=False)
+            self._forced = list(self._constraint.closer_ids)
         self.tokens.append(self._forced.pop(0) if self._forced else best)
         if self._ends_in([closer]):
             self.reply.end_reasoning(self.tokenizer.decode(self.tokens))

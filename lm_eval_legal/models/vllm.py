@@ -8,8 +8,10 @@ from typing import Any
 from tqdm import tqdm
 
 from lm_eval_legal.harness.expectations import expecting, overriding
-from lm_eval_legal.harness.reply_cache import key_by_model
+from lm_eval_legal.harness.reply_cache import key_all_by_model
+from lm_eval_legal.harness.requests import LegalInstance
 from lm_eval_legal.models.tokenising import PromptTokenizer
+from lm_eval_legal.protocol.model import Ending
 
 with expecting(extra="vllm"):
     from lm_eval.models.utils import maybe_truncate, postprocess_generated_text
@@ -23,16 +25,23 @@ with expecting(extra="vllm"):
 @overriding
 class LegalVLLM(VLLM):
     constrains_replies = True
+    enable_thinking: bool | None
 
     def __init__(self, pretrained: str, batch_size: int | str = "auto", **arguments: Any) -> None:
         # llguidance compiles a grammar in milliseconds, and constrained replies need one per line.
         arguments.setdefault("structured_outputs_config", {"backend": "guidance"})
+        self.arguments = {"pretrained": pretrained, **arguments}
+        template_args = arguments.pop("chat_template_args", None) or {}
         # 1 is the command line's default, not a wish; max_num_seqs limits the batch.
         super().__init__(pretrained, batch_size="auto" if str(batch_size) == "1" else batch_size, **arguments)
-        self._arguments = {"pretrained": pretrained, **arguments}
+        # Stock `vllm` would drop `enable_thinking` from these.
+        self.chat_template_args = dict(template_args)
+        if self.enable_thinking is None:
+            self.enable_thinking = self.chat_template_args.get("enable_thinking")
+        self.chat_template_args.pop("enable_thinking", None)
 
     def set_cache_hook(self, cache_hook: Any) -> None:
-        key_by_model(cache_hook, "vllm", self._arguments)
+        key_all_by_model(self, cache_hook)
         super().set_cache_hook(cache_hook)
 
     def generate_until(self, requests: list[Any], disable_tqdm: bool = False) -> list[str]:
@@ -41,14 +50,17 @@ class LegalVLLM(VLLM):
         for job in tqdm(
             finished, total=len(requests), desc="Generating", disable=disable_tqdm or self.rank != 0
         ):
-            arguments = requests[job.index].args
+            request = requests[job.index]
             if isinstance(job, ConstrainedJob):
-                reply = job.reply.final_text(strip_reasoning=bool(self.think_end_token))
+                reply, is_finished = job.reply.text.rstrip(), job.reply.is_complete
             else:
-                until = self._parse_options(arguments[1])[1]
-                reply = postprocess_generated_text(job.output.outputs[0].text, until, self.think_end_token)
+                completion, until = job.output.outputs[0], self._parse_options(request.args[1])[1]
+                reply = postprocess_generated_text(completion.text, until, self.think_end_token)
+                is_finished = completion.finish_reason != "length"
+            if isinstance(request, LegalInstance):
+                request.ending = Ending.FINISHED if is_finished else Ending.AT_LIMIT
             replies[job.index] = reply
-            self.cache_hook.add_partial("generate_until", arguments, reply)
+            self.cache_hook.add_partial("generate_until", request.args, reply)
         return replies
 
     def _jobs(self, requests: Sequence[Any]) -> Iterator[Job]:

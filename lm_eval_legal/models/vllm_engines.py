@@ -1,7 +1,9 @@
 """vLLM engines that stay loaded: one in this process, or one per Ray actor under data parallelism."""
 
 import os
+from collections import Counter
 from collections.abc import Sequence
+from math import ceil
 from typing import Any
 
 from vllm import LLM, TokensPrompt
@@ -22,19 +24,21 @@ class Engine:
         self._llm, self._lora_request = llm, lora_request
 
     def cache_tokens(self) -> int:
-        config = self._llm.llm_engine.vllm_config.cache_config
-        # The blocks overstate it for a model with sliding-window or recurrent layers.
-        return (
-            getattr(config, "kv_cache_size_tokens", None) or (config.num_gpu_blocks or 0) * config.block_size
-        )
+        """How many tokens the cache holds of documents that must stay in it whole.
+
+        vLLM's own figure is for requests as long as the window, of which a sliding-window layer keeps only the end.
+        """
+        config = self._llm.llm_engine.vllm_config
+        cache = config.cache_config
+        tokens = (cache.num_gpu_blocks or 0) * cache.block_size // _cache_groups(config)
+        return min(tokens, cache.kv_cache_size_tokens or tokens)
 
     def advance(self, submissions: Sequence[Submission]) -> list[Any]:
         """Adds requests, and runs until any request has finished."""
         engine = self._llm.llm_engine
         for name, tokens, parameters in submissions:
-            engine.add_request(
-                name, TokensPrompt(prompt_token_ids=tokens), parameters, lora_request=self._lora_request
-            )
+            (prompt,) = engine.renderer.render_cmpl([TokensPrompt(prompt_token_ids=tokens)])
+            engine.add_request(name, prompt, parameters, lora_request=self._lora_request)
         finished: list[Any] = []
         while not finished and engine.has_unfinished_requests():
             finished = [output for output in engine.step() if output.finished]
@@ -42,6 +46,14 @@ class Engine:
 
     def abort(self, names: list[str]) -> None:
         self._llm.llm_engine.abort_request(names)
+
+
+def _cache_groups(config: Any) -> int:
+    """How many blocks vLLM takes for one block of tokens: it groups layers of a kind, in groups of equal size."""
+    kinds = Counter(getattr(config.model_config.hf_text_config, "layer_types", None) or ["all"])
+    if config.scheduler_config.disable_hybrid_kv_cache_manager:
+        return 1
+    return sum(ceil(count / min(kinds.values())) for count in kinds.values())
 
 
 class LocalEngines:

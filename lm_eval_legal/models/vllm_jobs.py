@@ -9,13 +9,13 @@ from typing import Any
 import msgspec
 from vllm.sampling_params import RequestOutputKind, StructuredOutputsParams
 
+from lm_eval_legal.harness.patches import check_finish_reason
 from lm_eval_legal.messages import LegalError
 from lm_eval_legal.models.constrained import ConstrainedReply
 from lm_eval_legal.models.vllm_engines import LocalEngines, RayEngines
 from lm_eval_legal.protocol.model import Constraint
 
 _MOST_JOBS_PER_ENGINE = 1024
-_WAY_OUT = "Its log above has the cause. With --use_cache, a rerun keeps the replies so far."
 _names = map(str, count())
 
 
@@ -67,7 +67,7 @@ class ConstrainedJob(Job):
         self._written += completion.token_ids[: -1 if ended_by_token else None]
         if self.reply.is_reasoning:
             if completion.stop_reason != closer:
-                self._written += self._tokenizer.encode(closer, add_special_tokens=False)
+                self._written += self.reply.constraint.closer_ids
             self.reply.end_reasoning(self._tokenizer.decode(self._written))
         elif ended_by_token or completion.text.endswith("\n"):
             self.reply.add_line(completion.text)
@@ -100,12 +100,11 @@ def run_jobs(engines: LocalEngines | RayEngines, jobs: Iterable[Job], total: int
         while any(flying):
             engine, outputs = engines.wait()
             if not outputs:
-                raise LegalError(f"vLLM lost {len(flying[engine])} requests. {_WAY_OUT}")
+                raise LegalError(f"vLLM lost {len(flying[engine])} requests. Its log above has the cause.")
             unfinished = []
             for output in outputs:
-                job, reason = flying[engine].pop(output.request_id), output.outputs[0].finish_reason
-                if reason in ("error", "abort"):
-                    raise LegalError(f"vLLM ended a request with finish_reason={reason!r}. {_WAY_OUT}")
+                job = flying[engine].pop(output.request_id)
+                check_finish_reason(output.outputs[0].finish_reason)
                 job.receive(output)
                 if job.done:
                     yield job

@@ -23,6 +23,8 @@ class Window:
     count: Callable[[str], int]
     # An encoder-decoder model writes its reply in a window of its own.
     holds_reply: bool = True
+    # Without a tokenizer, `count` is only an upper bound.
+    is_exact: bool = True
 
 
 @dataclass(frozen=True)
@@ -112,10 +114,10 @@ class Fitter:
     def _at_most(self, index: int, chars: int, enough: int) -> int:
         """The text's tokens, or an upper bound if that is within `enough`. Tokenising is the costly part."""
         text = self.shown(self.documents[index], chars)
-        bound = _most_tokens(text)
+        bound = most_tokens(text)
         if bound > enough and (share := 2 * (bound - enough) / bound) < 0.6:
             middle = int(share * len(text)) + 50
-            bound = self.window.count(text[:middle]) + _most_tokens(text[middle:]) + _SEAM_TOKENS
+            bound = self.window.count(text[:middle]) + most_tokens(text[middle:]) + _SEAM_TOKENS
         return bound if bound <= enough else self._tokens(index, chars)
 
     def _refusal(self, budgets: Budgets, chars: int, tokens: int) -> DoesNotFitError:
@@ -127,6 +129,6 @@ class Fitter:
         )
 
 
-def _most_tokens(text: str) -> int:
-    """No tokenizer makes more than a token per byte, though some normalise first."""
+def most_tokens(text: str) -> int:
+    """An upper bound: no tokenizer makes more than a token per byte, though some normalise first."""
     return max(len(text.encode()), len(unicodedata.normalize("NFKC", text).encode())) + 2

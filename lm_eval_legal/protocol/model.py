@@ -1,22 +1,51 @@
-"""What the protocol needs to know about the model of a run."""
+"""What the protocol needs to know about the model of a run, and what a model gives back."""
 
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
+from enum import Enum
 from typing import Any
 
 from lm_eval_legal.protocol.fitting import Window
 from lm_eval_legal.protocol.prompts import Message, plain_text
 from lm_eval_legal.protocol.special_tokens import COMMON_TOKENS, special_pattern
+from lm_eval_legal.protocol.tokens import Tokens
+
+
+class Ending(str, Enum):
+    FINISHED = "finished"
+    # The reply used up its tokens.
+    AT_LIMIT = "at limit"
+    # The back end doesn't say, and there is no tokenizer to count with.
+    UNKNOWN = "unknown"
+    # The server gave no reply.
+    FAILED = "failed"
 
 
 @dataclass(frozen=True)
-class Reasoning:
-    closer: str
-    # The chat template has written the opening tag, so the reply has none.
-    opened: bool
-    # The back end removes everything up to the closing tag.
-    stripped: bool
+class Reply:
+    """What the model wrote, with its reasoning and special tokens."""
+
+    text: str
+    ending: Ending
+    # The server reports reasoning that is not part of the text.
+    hidden_reasoning: bool = False
+    # The limit that applied, where a server refused the one that was asked for.
+    lowered_limit: int | None = None
+    # Why it failed.
+    error: str = ""
+
+
+@dataclass(frozen=True)
+class ReasoningCues:
+    """What is known of a model's reasoning before it has replied."""
+
+    # The tag that the chat template writes at the end of the prompt, so that the reply has none.
+    opener: str | None = None
+    # The user's `think_end_token`.
+    closer: str | None = None
+    # The prompt opens reasoning, or the user has said that the model reasons.
+    expected: bool = False
 
 
 @dataclass(frozen=True)
@@ -31,34 +60,29 @@ class Classifier:
 
 @dataclass(frozen=True)
 class ModelView:
-    """`window` is None for a back end that neither tokenises nor truncates."""
-
+    # None where the prompt's length can't be measured and nothing truncates it.
     window: Window | None = None
     render: Callable[[Sequence[Message]], Any] = plain_text
-    reasoning: Reasoning | None = None
+    tokens: Tokens | None = None
     special_tokens: re.Pattern[str] = COMMON_TOKENS
+    cues: ReasoningCues = ReasoningCues()
+    # A chat API may apply a stop string to reasoning that it doesn't show.
+    stops_safely: bool = False
+    # A hash of what the chat template writes.
+    template: str | None = None
+    # The temperature that the back end sends for these generation arguments, if it may differ from theirs.
+    sent_temperature: Callable[[Mapping[str, Any]], float] | None = None
 
     @classmethod
-    def of_tokenizer(
-        cls, tokenizer: Any, chat: bool, window: int | None = None, **template_options: Any
-    ) -> "ModelView":
-        """For work outside the harness, with a transformers tokenizer."""
-
-        def with_template(messages: Sequence[Message]) -> str:
-            return tokenizer.apply_chat_template(
-                messages, tokenize=False, add_generation_prompt=True, **template_options
-            )
-
+    def of_tokens(cls, tokens: Tokens, chat: bool, window: int | None = None) -> "ModelView":
+        """The view of a model outside the harness."""
         return cls(
-            Window(window, lambda text: len(encode(tokenizer, text, chat))) if window else None,
-            with_template if chat else plain_text,
-            special_tokens=special_pattern(tokenizer),
+            window=Window(window, lambda text: len(tokens.encode(text))) if window else None,
+            render=tokens.render if chat else plain_text,
+            tokens=tokens,
+            special_tokens=special_pattern(tokens.tokenizer),
+            stops_safely=True,
         )
-
-
-def encode(tokenizer: Any, prompts: str | list[str], chat: bool) -> Any:
-    """A chat template has written the special tokens already."""
-    return tokenizer(prompts, add_special_tokens=not chat, verbose=False)["input_ids"]
 
 
 @dataclass(frozen=True)
@@ -71,4 +95,6 @@ class Constraint:
     # The prompt ends in the middle of the first line: after the cue, or after "1.".
     begun: bool
     reasoning_closer: str | None = None
+    # The closer's token ids, which are written for a model that has used up `reasoning_tokens`.
+    closer_ids: tuple[int, ...] = ()
     reasoning_tokens: int = 0

@@ -11,16 +11,13 @@ COMMON_TOKENS = re.compile(
 _MARKUP = re.compile(r"(?=\S{3})\S*[<>\[\]|].*")
 
 
-def special_tokens(tokenizer: Any) -> set[str]:
-    added = getattr(tokenizer, "added_tokens_decoder", {})
-    return {token.content for token in added.values() if token.special}
-
-
 def special_pattern(tokenizer: Any) -> re.Pattern[str]:
-    """Also what the chat template writes as one token, which not every tokenizer marks as special."""
+    """Matches the special tokens, and those of the chat template, which not every tokenizer marks as special."""
     template = str(getattr(tokenizer, "chat_template", None) or "")
-    added = {token.content for token in getattr(tokenizer, "added_tokens_decoder", {}).values()}
-    tokens = special_tokens(tokenizer) | {token for token in added if token in template}
+    tokens = set(getattr(tokenizer, "all_special_tokens", ()))
+    # Mistral's own tokenizer has no added tokens, and a method of this name.
+    if isinstance(added := getattr(tokenizer, "added_tokens_decoder", None), dict):
+        tokens |= {token.content for token in added.values() if token.special or token.content in template}
     own = sorted(token for token in tokens if _MARKUP.match(token) and not COMMON_TOKENS.fullmatch(token))
     return re.compile("|".join([COMMON_TOKENS.pattern, *map(re.escape, own)]))
 

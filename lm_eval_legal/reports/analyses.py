@@ -6,9 +6,9 @@ from collections.abc import Iterator, Sequence
 from lm_eval_legal.progress import progress
 from lm_eval_legal.reports.boards import Board, Standing
 from lm_eval_legal.reports.rankings import title
-from lm_eval_legal.reports.statistics import SIGNIFICANT
 from lm_eval_legal.reports.tables import Chart, Section, Table, Value, percent, span
 from lm_eval_legal.reports.training_effects import label_bands, language_transfer
+from lm_eval_legal.scoring.statistics import SIGNIFICANT
 
 _PAIRED = ["Difference", "95% interval", "Verdict"]
 

@@ -40,7 +40,7 @@ def score_answers(path: Path, task: Task, model: str) -> ResultFile:
     data = data_part(task.version, scored, len(task.documents), list(task.labels), task.origin)
     metadata = {
         "legal_signature": str(Signature(data, "prompt=external")),
-        "legal_run": run_record(task, scored, None, None),
+        "legal_run": run_record(task, scored),
     }
     content = {
         "results": {name: {"alias": name, "sample_len": len(scored), **results}},

@@ -1,26 +1,27 @@
 """Decides which scores share a ranking, and ranks them."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from statistics import fmean
 
 import numpy as np
 
-from lm_eval_legal.mlb.registries import Cell
 from lm_eval_legal.progress import progress
 from lm_eval_legal.protocol.settings import Settings
-from lm_eval_legal.reports import statistics
 from lm_eval_legal.reports.bands import LabelCounts
 from lm_eval_legal.reports.runs import Entry
 from lm_eval_legal.reports.samples import Samples, read_samples
+from lm_eval_legal.scoring import statistics
 from lm_eval_legal.tasks import catalog
 
 # A task and the data part of its signature.
 Column = tuple[str, str]
 # These follow from the task or the model's window, so they differ between the tasks of one run.
-_BY_TASK = ("reply", "fitted", "example_chars", "hash")
+_BY_TASK = ("reply", "fitted", "example_chars", "thinking", "hash")
+# These follow from the model, so they are spelled out only where one model has run with two.
+_BY_MODEL = ("template", "bos")
 
 
 @dataclass(frozen=True, order=True)
@@ -29,6 +30,7 @@ class System:
 
     model: str
     setup: tuple[tuple[str, str], ...]
+    has_twin: bool = field(default=False, compare=False)
 
     @classmethod
     def of(cls, entry: Entry) -> "System":
@@ -36,7 +38,15 @@ class System:
         hidden = {*_BY_TASK, *(["chars"] if fields.get("chars") == str(entry.kind.default_max_chars) else [])}
         if "fitted" not in fields and fields.get("example_chars") not in (None, str(Settings.example_chars)):
             hidden.remove("example_chars")
-        return cls(entry.file.model, tuple(item for item in fields.items() if item[0] not in hidden))
+        setup = [item for item in fields.items() if item[0] not in hidden]
+        if any("thinking" in other.signature.protocol_fields for other in entry.file.entries):
+            setup.append(("thinking", "yes"))
+        return cls(entry.file.model, tuple(setup))
+
+    @property
+    def chosen(self) -> tuple[tuple[str, str], ...]:
+        """The setup, less what follows from the model."""
+        return tuple(item for item in self.setup if item[0] not in _BY_MODEL)
 
     @property
     def shots(self) -> int:
@@ -44,8 +54,9 @@ class System:
 
     @property
     def protocol(self) -> str:
-        words = {"shots": "{}-shot", "prompt": "{}"}
-        return ", ".join(words.get(name, name + "={}").format(value) for name, value in self.setup)
+        words = {"shots": "{}-shot", "prompt": "{}", "thinking": "thinking"}
+        shown = self.setup if self.has_twin else self.chosen
+        return ", ".join(words.get(name, name + "={}").format(value) for name, value in shown)
 
 
 @dataclass
@@ -105,7 +116,10 @@ class Board:
         if not sampled or not sampled.samples:
             return None
         return statistics.Design(
-            [_units(*pair) for pair in zip(sampled.entries, sampled.samples, strict=True)]
+            [
+                list(map(entry.spec.unit, samples.ids))
+                for entry, samples in zip(sampled.entries, sampled.samples, strict=True)
+            ]
         )
 
     def rank(self) -> "Board":
@@ -142,16 +156,23 @@ def make_boards(entries: Iterable[Entry], counts: Mapping[str, LabelCounts]) -> 
     repeats: dict[tuple[Column, str, str], list[Entry]] = defaultdict(list)
     for entry in sorted(entries, key=lambda entry: entry.recency):
         repeats[(entry.task, entry.signature.data), entry.file.model, entry.signature.protocol].append(entry)
+    systems = _systems([runs[-1] for runs in repeats.values()])
     by_column: dict[Column, list[Standing]] = defaultdict(list)
     for (column, _, _), runs in progress(repeats.items(), "Reading samples"):
         samples = read_samples(
             runs[-1], None if runs[-1].spec.made_up else counts.get(runs[-1].spec.level or "")
         )
         by_column[column].append(
-            Standing(System.of(runs[-1]), runs[-1:], [samples] if samples else None, len(runs))
+            Standing(systems[runs[-1]], runs[-1:], [samples] if samples else None, len(runs))
         )
     tasks = [Board(column[0], [column], standings) for column, standings in sorted(by_column.items())]
     return [board.rank() for board in progress([*_group_boards(by_column), *tasks], "Testing")]
+
+
+def _systems(entries: Sequence[Entry]) -> dict[Entry, System]:
+    systems = {entry: System.of(entry) for entry in entries}
+    alike = Counter((system.model, system.chosen) for system in set(systems.values()))
+    return {entry: replace(one, has_twin=alike[one.model, one.chosen] > 1) for entry, one in systems.items()}
 
 
 def _group_boards(by_column: Mapping[Column, list[Standing]]) -> list[Board]:
@@ -201,14 +222,6 @@ def _joined(system: System, parts: Sequence[Standing]) -> Standing:
     return Standing(
         system, [part.entries[0] for part in parts], samples if len(samples) == len(parts) else None
     )
-
-
-def _units(entry: Entry, samples: Samples) -> list[str]:
-    """Two registries may use the same ids, and a country's cells may share decisions."""
-    if not entry.spec.cell:
-        return samples.ids
-    country = Cell.named(entry.spec.cell).country
-    return [f"{country}:{name}" for name in samples.ids]
 
 
 def _interval(standing: Standing) -> statistics.Interval:

@@ -17,6 +17,7 @@ _DEPARTURES = {
     "mask": "legal_mask is labels",
     "decoding": "legal_decoding is constrained",
     "system": "it has a system instruction",
+    "temperature": "its replies were sampled, not greedy",
     "gen": "it has generation arguments of its own",
 }
 
@@ -26,6 +27,10 @@ def setup_problems(entry: Entry) -> list[str]:
     problems = [reason for name, reason in _DEPARTURES.items() if name in fields]
     if entry.signature.is_subset:
         problems.append(f"it is incomplete: {entry.signature.data_fields['n']} documents were scored")
+    if failed := round(entry.scores.get("failed", 0) * entry.size):
+        problems.append(f"the server gave no reply for {failed} of its documents")
+    if entry.scores.get("truncated", 0) > 0.5:
+        problems.append("most of its replies were truncated before any answer")
     if not record["origin"]["official"]:
         problems.append(f"its data is not the official download ({record['origin']['location']})")
     if record["split"] != "test":

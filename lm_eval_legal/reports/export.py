@@ -132,7 +132,7 @@ def _submission(results: Sequence[tuple[Board, Standing]], problems: Problems) -
     return {
         "format": SUBMISSION_FORMAT,
         "model": files[0].model_name,
-        "model_args": files[0].model_args,
+        "model_args": files[0].identity.arguments,
         "standard": not any(problems.values()),
         "unit": "percent",
         "versions": {

@@ -42,13 +42,13 @@ def as_csv(report: Report) -> str:
 
     output = io.StringIO()
     writer = csv.writer(output, lineterminator="\n")
-    numbers = ["score", "low", "high", "baseline", "unparsed", "cut"]
+    numbers = ["score", "low", "high", "baseline", "unparsed", "cut", "truncated", "failed"]
     writer.writerow(["task", "model", "protocol", "metric", "data", "rank", "tied", "documents", *numbers])
     for board in report.boards:
         data = " ".join(signature for _, signature in board.columns)
         for standing in board.standings:
             rates = (
-                standing.mean(name) if name in standing.entries[0].scores else None for name in numbers[-2:]
+                standing.mean(name) if name in standing.entries[0].scores else None for name in numbers[4:]
             )
             values = (standing.score, *standing.interval, board.baseline, *rates)
             writer.writerow(

@@ -38,9 +38,12 @@ def leaderboard(board: Board, all_metrics: bool = False) -> Table:
     def everywhere(metric: str) -> bool:
         return all(metric in entry.scores for standing in board.standings for entry in standing.entries)
 
-    others = list(
-        filter(everywhere, [*(_OTHER_METRICS[board.metric] if all_metrics else ()), "unparsed", "cut"])
-    )
+    def anywhere(metric: str) -> bool:
+        return any(entry.scores.get(metric) for standing in board.standings for entry in standing.entries)
+
+    others = list(filter(everywhere, [*(_OTHER_METRICS[board.metric] if all_metrics else ()), "unparsed"]))
+    others += [metric for metric in ("truncated", "failed") if everywhere(metric) and anywhere(metric)]
+    others += filter(everywhere, ["cut"])
     rows: list[list[str | Value]] = [
         [
             f"{standing.rank}{'=' if standing.tied else ''}",
@@ -73,14 +76,19 @@ def _remarks(standing: Standing, board: Board) -> str:
     remarks = [standing.protocol]
     if board.group_size is None:
         # Two rows may differ only in what the setup leaves out.
-        twins = [other for other in board.standings if other.system.setup == standing.system.setup]
-        if len({other.entries[0].signature.protocol for other in twins}) > 1:
+        twins = [other for other in board.standings if other.system.chosen == standing.system.chosen]
+        if len({_budgets(other) for other in twins}) > 1 or len({one.system for one in twins}) < len(twins):
             remarks = [standing.entries[0].signature.protocol.replace(",", ", ")]
     if standing.repeats > 1:
         remarks.append(f"latest of {standing.repeats} runs")
     if not standing.samples:
         remarks.append("no samples, so no paired test")
     return "; ".join(remarks)
+
+
+def _budgets(standing: Standing) -> tuple[str | None, ...]:
+    fields = standing.entries[0].signature.protocol_fields
+    return tuple(fields.get(name) for name in ("reply", "fitted", "example_chars", "thinking"))
 
 
 def published(board: Board) -> list[dict[str, str]]:

@@ -2,13 +2,15 @@
 
 import json
 import re
+from collections import defaultdict
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 from typing import Any
 
 from lm_eval_legal.messages import LegalError, log
+from lm_eval_legal.protocol.identity import Identity, public_arguments, without_credentials
 from lm_eval_legal.protocol.signature import Signature
 from lm_eval_legal.tasks.base import Task
 from lm_eval_legal.tasks.kinds import kind_of
@@ -16,13 +18,6 @@ from lm_eval_legal.tasks.record import RECORD_FORMAT
 from lm_eval_legal.tasks.spec import TaskSpec
 
 _RESULTS_NAME = re.compile(r"(.*)_(\d{4}-\d\d-\d\dT[\d.-]+)\.json")
-# The only model arguments that are ever copied. Any other may be a key.
-_NAMING_ARGUMENTS = ("pretrained", "model")
-_VARIANT_ARGUMENTS = (
-    *("revision", "peft", "delta", "lora_local_path", "gguf_file", "enable_thinking"),
-    *("dtype", "quantization", "load_in_4bit", "load_in_8bit"),
-)
-_CREDENTIALS = re.compile(r"(?<=://)[^/@]*@|\?.*")
 _SIZE_IN_NAME = re.compile(r"(?<![\d.x])(\d+(?:\.\d+)?)([bm])(?![a-z])", re.IGNORECASE)
 
 
@@ -30,6 +25,8 @@ _SIZE_IN_NAME = re.compile(r"(?<![\d.x])(\d+(?:\.\d+)?)([bm])(?![a-z])", re.IGNO
 class ResultFile:
     path: Path
     content: dict[str, Any]
+    # Another file has other weights under the same name.
+    has_namesake: bool = False
 
     @property
     def stamp(self) -> str:
@@ -38,24 +35,24 @@ class ResultFile:
         return named[2] if named else ""
 
     @cached_property
-    def model_args(self) -> dict[str, str]:
+    def identity(self) -> Identity:
+        """The model as the run recorded it. Before task version 3, only the harness's config tells."""
         given = self.content.get("config", {}).get("model_args") or {}
         if isinstance(given, str):
             given = dict(pair.strip().partition("=")[::2] for pair in given.split(","))
-        allowed = (name for name in (*_NAMING_ARGUMENTS, *_VARIANT_ARGUMENTS) if name in given)
-        return {name: _CREDENTIALS.sub("", str(given[name])) for name in allowed}
+        recorded = self.entries[0].record.get("model") or {}
+        return Identity(public_arguments(recorded.get("arguments", {}) | given), recorded.get("weights"))
 
     @property
     def model_name(self) -> str:
-        named = next((self.model_args[name] for name in _NAMING_ARGUMENTS if name in self.model_args), None)
         # The harness makes a random name up for a model without arguments.
-        return named or _CREDENTIALS.sub("", str(self.content.get("model_name") or self.path.parent.name))
+        return self.identity.name or without_credentials(
+            str(self.content.get("model_name") or self.path.parent.name)
+        )
 
     @property
     def model(self) -> str:
-        variant = [
-            f"{name}={self.model_args[name]}" for name in _VARIANT_ARGUMENTS if name in self.model_args
-        ]
+        variant = self.identity.variant + ([f"weights={self.identity.weights}"] if self.has_namesake else [])
         return f"{self.model_name} ({', '.join(variant)})" if variant else self.model_name
 
     @property
@@ -138,7 +135,19 @@ def find_results(paths: Iterable[Path]) -> list[ResultFile]:
         raise LegalError(
             f"Found no results of legal tasks in {', '.join(map(str, paths))}. Run lm_eval with --output_path."
         )
-    return [file for file in files if file.path not in replaced]
+    return _tell_namesakes_apart([file for file in files if file.path not in replaced])
+
+
+def _tell_namesakes_apart(files: list[ResultFile]) -> list[ResultFile]:
+    """A checkpoint that was overwritten between two runs is another model."""
+    weights = defaultdict(set)
+    for file in files:
+        if file.identity.weights:
+            weights[file.model].add(file.identity.weights)
+    return [
+        replace(file, has_namesake=True) if file.identity.weights and len(weights[file.model]) > 1 else file
+        for file in files
+    ]
 
 
 def with_samples(files: list[ResultFile]) -> list[ResultFile]:

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 
-from lm_eval_legal.reports.statistics import Interval
+from lm_eval_legal.scoring.statistics import Interval
 
 _MOST_COLUMNS = 12
 

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator, Sequence
 
 from lm_eval_legal.mlb import registries
 from lm_eval_legal.scoring.json_replies import json_names, json_value
-from lm_eval_legal.scoring.replies import Echoes, final_answer, heads, split_marker
+from lm_eval_legal.scoring.replies import Echoes, final_answer, first_lines, heads, split_marker
 from lm_eval_legal.text import fold
 
 HARMONISED_TASKS = ("ctc", "ccp")
@@ -55,6 +55,10 @@ class ClassificationScorer:
                 label is not None and self._classes[label] == self._classes[truth]
             )
         return scores | {"unparsed": float(label is None), "answer": [label]}
+
+    def begins_with_answer(self, reply: str, text: str) -> bool:
+        names = json_names(json_value(final_answer(reply))) or first_lines(reply)
+        return bool(names) and any(self._verdicts(names[0].strip(), any_lead=True))
 
     def read(self, reply: str, text: str) -> str | None:
         answer = final_answer(reply)

@@ -6,8 +6,11 @@ from lm_eval_legal.mlb.citations import Citation, find_citations
 from lm_eval_legal.mlb.norms import norm_strings
 from lm_eval_legal.scoring import metrics
 from lm_eval_legal.scoring.json_replies import json_value, without_comments
-from lm_eval_legal.scoring.replies import final_answer, split_marker
+from lm_eval_legal.scoring.replies import final_answer, first_lines, split_marker
 from lm_eval_legal.text import fold, squeeze
+
+# A longer line with no list mark is a sentence.
+_WORDS_IN_ITEM = 12
 
 
 class ExtractionScorer:
@@ -34,6 +37,13 @@ class ExtractionScorer:
             "f1_exact": metrics.set_scores(listed, set(gold))[0],
             "unparsed": float(not predicted),
         }
+
+    def begins_with_answer(self, reply: str, text: str) -> bool:
+        lines = first_lines(reply)
+        items = (
+            line for line in lines if split_marker(line)[0] is not None or len(line.split()) <= _WORDS_IN_ITEM
+        )
+        return bool(json_value("\n".join(lines))) or any(map(self.citations, items))
 
     def citations(self, text: str) -> list[Citation]:
         """Of a text that is known to be whole."""

@@ -5,6 +5,9 @@ from collections.abc import Iterable, Sequence, Set
 from math import log2
 
 CUTOFF = 5
+# Every task reports these beside its scores.
+FAULTS = ("unparsed", "truncated", "failed", "cut")
+LOWER_IS_BETTER = ("invalid", *FAULTS)
 
 
 def ranks_scored(gold_count: int) -> int:

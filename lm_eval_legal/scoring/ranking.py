@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 from lm_eval_legal.protocol.prompts import stop_after_rank
 from lm_eval_legal.scoring import metrics
 from lm_eval_legal.scoring.json_replies import json_names, json_value
-from lm_eval_legal.scoring.replies import Echoes, final_answer, heads, split_marker
+from lm_eval_legal.scoring.replies import Echoes, final_answer, first_lines, heads, split_marker
 from lm_eval_legal.text import fold, fold_keeping_accents
 
 # The concepts that go by an item's name: none for an invented name, several for a shared one.
@@ -55,6 +55,9 @@ class RankingScorer:
             "unparsed": float(not any(ranking)),
             "answer": ranking,
         }
+
+    def begins_with_answer(self, reply: str, text: str) -> bool:
+        return any(self._items("\n".join(first_lines(reply)), text))
 
     def read(self, reply: str, gold: Sequence[str], text: str) -> list[str | None]:
         """The concept at each rank that is scored; None for a repeat or an invented name."""

@@ -4,32 +4,15 @@ import re
 from collections.abc import Callable
 
 from lm_eval_legal.protocol.prompts import TEXT_END, TEXT_START
+from lm_eval_legal.scoring.reasoning import split_reasoning
 from lm_eval_legal.text import squeeze
 
-# Opener and closer of a reasoning block, by model family.
-REASONING_TAGS = (
-    ("<think>", "</think>"),
-    ("<thinking>", "</thinking>"),
-    ("<reasoning>", "</reasoning>"),
-    ("<seed:think>", "</seed:think>"),
-    ("[THINK]", "[/THINK]"),
-    ("◁think▷", "◁/think▷"),
-    ("<|START_THINKING|>", "<|END_THINKING|>"),
-    ("<|channel>thought", "<channel|>"),
-    ("<|channel|>analysis", "<|channel|>final<|message|>"),
-)
-# Put before a reply that never left its reasoning, so that the log alone tells.
-UNFINISHED = REASONING_TAGS[0][0]
 # Far above any answer. What follows is not read, which bounds the time a runaway reply takes.
 MAX_ANSWER_CHARS = 20_000
 
-# Without its special tokens, a gpt-oss reply reads "analysisWe need…assistantfinal1. trade".
-_OPENER = re.compile("|".join([*(re.escape(opener) for opener, _ in REASONING_TAGS), "^analysis(?=[A-Z])"]))
-_CLOSER = re.compile(
-    "|".join([*(re.escape(closer) for _, closer in REASONING_TAGS), "assistantfinal", r"^final(?=[A-Z]|1\.)"])
-)
 _SPECIAL_TOKEN = re.compile(
-    r"<[|｜][^<>\n]{1,40}>|<\w{1,20}\|>|</?(?:s|pad|eos|bos|unk|answer|(?:start|end)_of_turn)>|\[/?INST\]"
+    r"<\|(?:open|close)\|>\w+<\|sep\|>"
+    r"|<[|｜][^<>\n]{1,40}>|<\w{1,20}\|>|</?(?:s|pad|eos|bos|unk|answer|(?:start|end)_of_turn)>|\[/?INST\]"
 )
 _FENCE = re.compile(r"```(?:json|text|plaintext|markdown|python)?", re.IGNORECASE)
 _MARKER = re.compile(
@@ -43,9 +26,14 @@ _MOST_LINES = 500
 
 def final_answer(reply: str) -> str:
     """Empty if the reply never finished its reasoning."""
-    answer = _OPENER.split(_CLOSER.split(reply)[-1], maxsplit=1)[0][:MAX_ANSWER_CHARS]
+    answer = split_reasoning(reply).answer[:MAX_ANSWER_CHARS]
     answer = answer.partition(TEXT_START)[0].partition(TEXT_END)[0]
     return _FENCE.sub("", _SPECIAL_TOKEN.sub("", answer)).strip("\n")
+
+
+def first_lines(reply: str) -> list[str]:
+    """The lines of a reply in which its answer begins, if it has no more than a lead-in before it."""
+    return [line for line in final_answer(reply).splitlines() if line.strip()][:3]
 
 
 class Echoes:

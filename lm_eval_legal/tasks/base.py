@@ -19,11 +19,15 @@ class Scorer(Protocol):
     def score(self, reply: str, gold: Sequence[str], text: str) -> dict[str, object]:
         """Each metric's value and, where labels are a closed set, the `answer` that was read."""
 
+    def begins_with_answer(self, reply: str, text: str) -> bool:
+        """Whether the reply gives its answer at once, and not in the course of reasoning."""
+
 
 class Task(ABC):
     # Raise it with any change that moves scores.
     version: int
     headline: str
+    metrics: tuple[str, ...]
     baseline_name: str
     default_max_chars: int
 

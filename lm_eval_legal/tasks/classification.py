@@ -8,6 +8,8 @@ from lm_eval_legal.mlb import registries
 from lm_eval_legal.protocol.label_words import LabelWords
 from lm_eval_legal.protocol.prompts import Example, Template
 from lm_eval_legal.protocol.settings import Settings
+from lm_eval_legal.scoring.classification import HARMONISED_TASKS
+from lm_eval_legal.scoring.metrics import FAULTS
 from lm_eval_legal.tasks.decisions import DecisionTask
 from lm_eval_legal.tasks.spec import TaskSpec
 from lm_eval_legal.text import fold
@@ -16,13 +18,15 @@ _LEAD_IN_TOKENS = 40
 
 
 class ClassificationTask(DecisionTask):
-    version = 2
+    version = 3
     headline = "acc"
     baseline_name = "majority class"
     default_max_chars = 8000
 
     def __init__(self, spec: TaskSpec, settings: Settings) -> None:
         super().__init__(spec, settings)
+        harmonised = ["acc_harmonised"] if self.cell.task in HARMONISED_TASKS else []
+        self.metrics = ("acc", "macro_f1", *harmonised, *FAULTS)
         in_english = self._wording is registries.english()
         lines = []
         for label, meaning in registries.meanings(self.cell, list(self.labels)).items():

@@ -1,14 +1,13 @@
 """A ranking task made ready for a fine-tuned classifier, which takes no instruction and no examples."""
 
 from collections.abc import Sequence
-from typing import Any
 
 from lm_eval_legal.documents import Document
 from lm_eval_legal.messages import LegalError
 from lm_eval_legal.protocol.model import Classifier, ModelView
 from lm_eval_legal.protocol.prompts import ChatMode
 from lm_eval_legal.tasks.base import Task
-from lm_eval_legal.tasks.plan import Plan
+from lm_eval_legal.tasks.plan import Plan, Request, Room, Usage
 from lm_eval_legal.text import digest
 
 
@@ -32,22 +31,17 @@ class ClassifierPlan(Plan):
         # The arguments are the key of --use_cache, and a reply is written in these names.
         self.generation = {"legal_names": digest(task.labels)}
 
-    def shown(self, document: Document, chars: int) -> str:
-        return self.task.shown(document, chars)
+    def request(self, index: int, room: Room = Room.ANSWER, with_stops: bool = True) -> Request:
+        document, chars = self.documents[index], self.task.max_chars
+        text = self.task.shown(document, chars)
+        is_cut = document.length > chars or self.classifier.truncates(text)
+        return Request(self, index, room, text, is_cut, prompt=text, generation=dict(self.generation))
 
-    def prompt(self, text: str) -> str:
-        return text
+    def constrained_request(self, index: int, closer: str | None) -> Request:
+        """The ordinary request, since its replies are distinct labels anyway."""
+        return self.request(index)
 
-    def is_cut(self, document: Document, text: str, chars: int) -> bool:
-        return document.length > chars or self.classifier.truncates(text)
-
-    def generation_for(self, document: Document) -> dict[str, Any]:
-        return dict(self.generation)
-
-    def constraint_for(self, document: Document) -> None:
-        """Its replies are distinct labels anyway."""
-
-    def _protocol(self) -> tuple[dict[str, object], object]:
+    def _protocol(self, usage: Usage | None) -> tuple[dict[str, object], object]:
         shown = {"shots": 0, "prompt": "bare", "chars": self.task.max_chars}
         optional = {"tokens": self.classifier.tokens, "mask": self.task.masked and "labels"}
         return shown | {name: value for name, value in optional.items() if value}, None

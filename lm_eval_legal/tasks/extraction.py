@@ -11,6 +11,7 @@ from lm_eval_legal.protocol.prompts import Example, Template
 from lm_eval_legal.protocol.settings import Settings
 from lm_eval_legal.scoring.baselines import copy_every_citation
 from lm_eval_legal.scoring.extraction import ExtractionScorer
+from lm_eval_legal.scoring.metrics import FAULTS
 from lm_eval_legal.tasks.decisions import DecisionTask
 from lm_eval_legal.tasks.spec import TaskSpec
 
@@ -18,8 +19,9 @@ _NORM_CANDIDATES = 50
 
 
 class ExtractionTask(DecisionTask):
-    version = 2
+    version = 3
     headline = "f1"
+    metrics = ("f1", "precision", "recall", "f1_exact", *FAULTS)
     baseline_name = "copy every citation"
     default_max_chars = 30_000
     answer_tokens = 1024

@@ -1,26 +1,76 @@
 """One task made ready for one model: its examples, budgets, requests and signature."""
 
+import re
 from collections.abc import Mapping, Sequence
-from dataclasses import replace
-from functools import cache
+from dataclasses import dataclass, replace
+from enum import Enum, auto
+from functools import cache, cached_property
 from typing import Any
 
 from lm_eval_legal.documents import Document
 from lm_eval_legal.messages import LegalError
-from lm_eval_legal.protocol.fitting import MOST_REASONING_TOKENS, Budgets, Fitter
+from lm_eval_legal.protocol.fitting import MOST_REASONING_TOKENS, Budgets, DoesNotFitError, Fitter
 from lm_eval_legal.protocol.model import Constraint, ModelView
 from lm_eval_legal.protocol.prompts import RUN_ON_STOP, ChatMode, Example, stop_after_rank
 from lm_eval_legal.protocol.signature import Signature, data_part, protocol_part
 from lm_eval_legal.protocol.special_tokens import defuse
-from lm_eval_legal.scoring.replies import UNFINISHED
-from lm_eval_legal.tasks.base import Task
+from lm_eval_legal.tasks.base import Scorer, Task
+from lm_eval_legal.tasks.kinds import make_scorer
 from lm_eval_legal.tasks.ranking import RankingTask
 from lm_eval_legal.text import digest, per_word
 
-_STANDARD_ARGUMENTS = {"until": [], "do_sample": False, "temperature": 0, "skip_special_tokens": False}
-_FERTILITY_DOCUMENTS = 20
+# Giving one of these changes nothing.
+_STANDARD_ARGUMENTS = {
+    **{"until": [], "do_sample": False, "temperature": 0},
+    **{"skip_special_tokens": False, "repetition_penalty": 1, "num_beams": 1},
+}
 # The harness takes any of these, in this order.
 _LENGTH_ARGUMENTS = ("max_gen_toks", "max_new_tokens", "max_tokens", "max_completion_tokens")
+_EXTRA_TOKENS = 256
+_FERTILITY_DOCUMENTS = 20
+
+
+class Room(Enum):
+    """How many tokens a reply gets."""
+
+    ANSWER = auto()
+    # Enough for a few sentences beside the answer.
+    LONGER = auto()
+    REASONING = auto()
+
+
+@dataclass(frozen=True)
+class Request:
+    """One document, as it is put to the model."""
+
+    plan: "Plan"
+    index: int
+    room: Room
+    # What the model reads of the document, and whether that is less than all of it.
+    text: str
+    is_cut: bool
+    prompt: Any
+    generation: dict[str, Any]
+    constraint: Constraint | None = None
+
+    @property
+    def document(self) -> Document:
+        return self.plan.documents[self.index]
+
+    @property
+    def limit(self) -> int:
+        return self.generation["max_gen_toks"]
+
+
+@dataclass(frozen=True)
+class Usage:
+    """What a task's replies turned out to need."""
+
+    # The documents whose reply needed more than room for an answer, by index.
+    rooms: Mapping[int, Room]
+    has_reasoning: bool
+    # The limit that cut a reply short, where a server refused the one that was asked for.
+    lowered_limit: int | None = None
 
 
 class Plan:
@@ -35,43 +85,68 @@ class Plan:
     ) -> None:
         self.task, self.documents, self.shots, self.model = task, documents, shots, model
         self.mode = replace(mode, examples_as_turns=mode.examples_as_turns and mode.chat and shots > 0)
+        check_generation(generation)
         if task.constrained and (generation.get("do_sample") or generation.get("num_beams", 1) > 1):
             raise LegalError(
                 "legal_decoding=constrained is greedy. Leave do_sample and num_beams out of --gen_kwargs."
             )
-        self._examples = cache(self._worked_examples)
+        self._examples, self._fitted = cache(self._worked_examples), cache(self._fit)
+        self._examples(task.settings.example_chars)
+        self._names = tuple(dict.fromkeys(task.labels.values()))
+        self._names_digest = digest(self._names)
         self._given = {
             key: value for key, value in generation.items() if value != _STANDARD_ARGUMENTS.get(key)
         }
-        self._names = tuple(dict.fromkeys(task.labels.values()))
-        self._names_digest = digest(self._names)
-        asked = next(
-            (int(generation[key]) for key in _LENGTH_ARGUMENTS if generation.get(key) is not None), None
+        until = generation.get("until") or []
+        self.users_stops = [until] if isinstance(until, str) else list(until)
+        self.users_limit = next(
+            (int(generation[name]) for name in _LENGTH_ARGUMENTS if generation.get(name)), None
         )
-        window = model.window
-        self._answer_tokens = task.answer_tokens
-        if window and window.holds_reply:
-            self._answer_tokens = min(task.answer_tokens, window.tokens // 3)
-        self.budgets = self._fit(asked)
+        self._answer_tokens, self._longer_tokens = self._limits()
         self.generation = {key: value for key, value in generation.items() if key not in _LENGTH_ARGUMENTS}
-        # A stop string would also fire inside reasoning.
-        self.generation["until"] = generation.get("until") or ([] if model.reasoning else [RUN_ON_STOP])
-        self.generation["max_gen_toks"] = self.budgets.reply_tokens
-        # Extra room is a sign of a model that thinks without saying so.
-        self._stops_at_rank = (
-            bool(window) and not model.reasoning and self.budgets.reply_tokens <= task.answer_tokens
-        )
+        self.generation |= {"until": self.users_stops or [RUN_ON_STOP], "max_gen_toks": self._answer_tokens}
+        self._fitter = model.window and Fitter(model.window, documents, self.shown, self._render)
+        # Anthropic's API takes its reasoning budget among these, and refuses a lower limit.
+        asks_to_think = "enabled" in str(generation.get("thinking"))
+        self.first_room = Room.REASONING if model.cues.expected or asks_to_think else Room.ANSWER
+        self.budgets(self.first_room)
 
-    def _fit(self, asked: int | None) -> Budgets:
-        task, window = self.task, self.model.window
-        chars = [task.max_chars] * len(self.documents)
-        standard = Budgets(task.settings.example_chars, chars, asked or self._answer_tokens)
-        self._examples(standard.example_chars)
-        fitter = window and Fitter(window, self.documents, self.shown, self._render)
-        if self.model.reasoning and not asked:
-            room = fitter.reasoning_room(standard) if fitter else MOST_REASONING_TOKENS
-            standard = replace(standard, reply_tokens=standard.reply_tokens + room)
-        return fitter.fit(standard) if fitter else standard
+    def _limits(self) -> tuple[int, int]:
+        """The tokens of an answer and of a longer reply. A limit of the user's is final."""
+        if self.users_limit:
+            return self.users_limit, self.users_limit
+        answer, window = self.task.answer_tokens, self.model.window
+        if not window or not window.holds_reply:
+            return answer, answer + _EXTRA_TOKENS
+        third = window.tokens // 3
+        return min(answer, third), min(answer + _EXTRA_TOKENS, max(third, _EXTRA_TOKENS))
+
+    def budgets(self, room: Room = Room.ANSWER) -> Budgets:
+        """What fits into the window beside a reply with this room. Raises DoesNotFitError."""
+        if isinstance(fitted := self._fitted(room), DoesNotFitError):
+            raise fitted
+        return fitted
+
+    def misfit(self, room: Room) -> DoesNotFitError | None:
+        """Why the window is too small for a reply with this room, if it is."""
+        return fitted if isinstance(fitted := self._fitted(room), DoesNotFitError) else None
+
+    def _fit(self, room: Room) -> Budgets | DoesNotFitError:
+        chars = [self.task.max_chars] * len(self.documents)
+        budgets = Budgets(self.task.settings.example_chars, chars, self._answer_tokens)
+        if room is Room.REASONING and not self.users_limit:
+            extra = self._fitter.reasoning_room(budgets) if self._fitter else MOST_REASONING_TOKENS
+            budgets = replace(budgets, reply_tokens=max(self._answer_tokens + extra, self._longer_tokens))
+        elif room is Room.LONGER:
+            budgets = replace(budgets, reply_tokens=self._longer_tokens)
+        try:
+            return self._fitter.fit(budgets) if self._fitter else budgets
+        except DoesNotFitError as error:
+            return error
+
+    @cached_property
+    def scorer(self) -> Scorer:
+        return make_scorer(self.task.spec, self.task.labels, self.task.template.instruction)
 
     def shown(self, document: Document, chars: int) -> str:
         return defuse(self.task.shown(document, chars), self.model.special_tokens)
@@ -84,85 +159,85 @@ class Plan:
     def _render(self, example_chars: int, text: str) -> Any:
         return self.model.render(self.task.template.messages(self._examples(example_chars), text, self.mode))
 
-    def prompt(self, text: str) -> Any:
-        return self._render(self.budgets.example_chars, text)
+    def request(self, index: int, room: Room = Room.ANSWER, with_stops: bool = True) -> Request:
+        """A request for a free reply. Reasoning gets no stop strings, which would fire inside it."""
+        document, budgets = self.documents[index], self.budgets(room)
+        chars = budgets.document_chars[index]
+        text = self.shown(document, chars)
+        generation = self.generation | {
+            "until": self._stops(document) if with_stops and room is not Room.REASONING else [],
+            "max_gen_toks": budgets.reply_tokens,
+        }
+        prompt = self._render(budgets.example_chars, text)
+        return Request(self, index, room, text, document.length > chars, prompt, generation)
 
-    def is_cut(self, document: Document, text: str, chars: int) -> bool:
-        return document.length > chars
-
-    def generation_for(self, document: Document) -> dict[str, Any]:
+    def _stops(self, document: Document) -> list[str]:
         """A ranking stops after the last rank that a metric reads. The prompt doesn't show where that is."""
-        until = self.generation["until"]
-        until = [until] if isinstance(until, str) else list(until)
-        if self._stops_at_rank and (ranks := self.task.ranks_read(document)):
-            until.append(stop_after_rank(ranks))
-        generation = self.generation | {"until": until}
-        if constraint := self.constraint_for(document):
-            # The arguments are the key of --use_cache.
-            generation["legal_constraint"] = (
-                f"{constraint.count}:{constraint.reasoning_tokens}:{self._names_digest}"
-            )
-        return generation
+        ranks = self.task.ranks_read(document)
+        # Extra room from the user is meant for reasoning, which may hold a numbered list.
+        if ranks and self.model.stops_safely and self._answer_tokens <= self.task.answer_tokens:
+            return [*self.generation["until"], stop_after_rank(ranks)]
+        return list(self.generation["until"])
 
-    def constraint_for(self, document: Document) -> Constraint | None:
-        task, reasoning = self.task, self.model.reasoning
-        if not task.constrained:
-            return None
+    def constrained_request(self, index: int, closer: str | None) -> Request:
+        """A request for labels only. With a `closer`, the model reasons freely up to that tag first."""
+        request, task = self.request(index, Room.REASONING if closer else Room.ANSWER), self.task
         count = 1
         if isinstance(task, RankingTask):
-            count = min(task.ranks_read(document), task.level.labels_asked, len(self._names))
-        return Constraint(
+            count = min(task.ranks_read(request.document), task.level.labels_asked, len(self._names))
+        assert self.model.tokens
+        constraint = Constraint(
             self._names,
             count,
             numbered=isinstance(task, RankingTask),
-            begun=not self.mode.chat and not reasoning,
-            reasoning_closer=reasoning.closer if reasoning else None,
-            reasoning_tokens=max(
-                self.budgets.reply_tokens - self._answer_tokens, self.budgets.reply_tokens // 2
-            ),
+            begun=not self.mode.chat and not closer,
+            reasoning_closer=closer,
+            closer_ids=tuple(self.model.tokens.encode_part(closer or "")),
+            reasoning_tokens=max(request.limit - task.answer_tokens, request.limit // 2),
+        )
+        # The arguments are part of the key of --use_cache.
+        key = f"{count}:{closer}:{constraint.reasoning_tokens}:{self._names_digest}"
+        return replace(
+            request, generation=request.generation | {"legal_constraint": key}, constraint=constraint
         )
 
-    def mark_unfinished(self, reply: str) -> str:
-        """Puts an opening tag before reasoning that has none and never closed, so the parser sees what it is."""
-        reasoning, window = self.model.reasoning, self.model.window
-        if not reasoning or reasoning.closer in reply or reply.lstrip().startswith(UNFINISHED):
-            return reply
-        if reasoning.stripped:
-            # Only its length tells a reply that ran out of room from one that lost its reasoning.
-            limit = self.budgets.reply_tokens
-            longest_answer = min(0.9 * limit, (limit + self._answer_tokens) / 2)
-            unfinished = len(reply) >= longest_answer and (
-                not window or window.count(reply) >= longest_answer
-            )
-            unfinished &= not self.task.constrained
-        else:
-            unfinished = reasoning.opened
-        return UNFINISHED + reply if unfinished else reply
-
-    def signature(self) -> Signature:
+    def signature(self, usage: Usage | None = None) -> Signature:
         task = self.task
         data = data_part(task.version, self.documents, len(task.documents), list(task.labels), task.origin)
-        return Signature(data, protocol_part(*self._protocol()))
+        return Signature(data, protocol_part(*self._protocol(usage)))
 
-    def _protocol(self) -> tuple[dict[str, object], object]:
-        """What the signature spells out, and what it only hashes."""
-        task, budgets = self.task, self.budgets
-        shortened = {
+    def shortened(self, usage: Usage | None = None) -> dict[str, int]:
+        """The documents that the window cuts below the standard budget, with the characters left of each."""
+        kept = (budgets.document_chars[index] for index, budgets in enumerate(self._budgets_used(usage)))
+        return {
             document.id: chars
-            for document, chars in zip(self.documents, budgets.document_chars, strict=True)
-            if chars < task.max_chars
+            for document, chars in zip(self.documents, kept, strict=True)
+            if chars < self.task.max_chars
         }
+
+    def _budgets_used(self, usage: Usage | None) -> list[Budgets]:
+        rooms = usage.rooms if usage else {}
+        return [self.budgets(rooms.get(index, self.first_room)) for index in range(len(self.documents))]
+
+    def _protocol(self, usage: Usage | None) -> tuple[dict[str, object], object]:
+        """What the signature spells out, and what it only hashes."""
+        task, model = self.task, self.model
+        used, shortened = self._budgets_used(usage), self.shortened(usage)
+        example_chars = sorted({budgets.example_chars for budgets in used}) if self.shots else [0]
+        temperature = model.sent_temperature(self.generation) if model.sent_temperature else 0
         shown: dict[str, object] = {
             "shots": self.shots,
             "prompt": "turns" if self.mode.examples_as_turns else "chat" if self.mode.chat else "plain",
             "chars": task.max_chars,
         }
-        if shortened:
-            shown["fitted"] = f"{len(shortened)}@{min(shortened.values())}-{max(shortened.values())}"
-        if self.shots:
-            shown["example_chars"] = budgets.example_chars
-        shown["reply"] = budgets.reply_tokens
         optional = {
+            "fitted": shortened and f"{len(shortened)}@{min(shortened.values())}-{max(shortened.values())}",
+            "example_chars": example_chars[0],
+            "reply": self._answer_tokens,
+            "thinking": usage and usage.has_reasoning and (usage.lowered_limit or self._reasoning_limit()),
+            "template": model.template,
+            "bos": not self.mode.chat and model.tokens and len(model.tokens.start),
+            "temperature": temperature and f"{temperature:g}",
             "lang": task.settings.prompt_lang == "en" and "en",
             "mask": task.masked and "labels",
             "decoding": task.constrained and "constrained",
@@ -170,13 +245,34 @@ class Plan:
             "gen": self._given and digest(self._given)[:4],
         }
         shown |= {name: value for name, value in optional.items() if value}
-        frame = task.template.messages(self._examples(budgets.example_chars), "", self.mode)
-        return shown, [frame, shortened, self.generation]
+        frames = [task.template.messages(self._examples(chars), "", self.mode) for chars in example_chars]
+        return shown, [frames, shortened, self._given, self._longer_tokens]
+
+    def _reasoning_limit(self) -> int:
+        return self.budgets(Room.ANSWER if self.misfit(Room.REASONING) else Room.REASONING).reply_tokens
 
     def fertility(self) -> float | None:
         """Tokens per word of the first few documents, if the tokenizer is known."""
-        if not self.model.window:
+        window = self.model.window
+        if not window or not window.is_exact:
             return None
         texts = [document.text for document in self.task.documents[:_FERTILITY_DOCUMENTS]]
-        tokens = sum(map(self.model.window.count, texts)) - len(texts) * self.model.window.count("")
-        return per_word(tokens, texts)
+        return per_word(sum(map(window.count, texts)) - len(texts) * window.count(""), texts)
+
+
+def check_generation(generation: Mapping[str, Any]) -> None:
+    """Names a generation argument of the user's that has the wrong type."""
+
+    def refuse(name: str, wanted: str) -> LegalError:
+        return LegalError(f"The generation argument {name} cannot be {generation[name]!r}. Use {wanted}.")
+
+    for name in (*_LENGTH_ARGUMENTS, "num_beams"):
+        if generation.get(name) is not None and not (
+            str(generation[name]).isdecimal() and int(generation[name])
+        ):
+            raise refuse(name, "a whole number from 1")
+    if not re.fullmatch(r"[\d.e-]+", str(generation.get("temperature", 0))):
+        raise refuse("temperature", "a number")
+    until = generation.get("until") or []
+    if not isinstance(until, str | list) or not all(isinstance(stop, str) for stop in until):
+        raise refuse("until", "a text or a list of texts")

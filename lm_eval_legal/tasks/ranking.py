@@ -11,7 +11,7 @@ from lm_eval_legal.multieurlex.wording import WORDING
 from lm_eval_legal.protocol.cutting import keep_start
 from lm_eval_legal.protocol.prompts import Example, Template, numbered
 from lm_eval_legal.protocol.settings import Settings
-from lm_eval_legal.scoring.metrics import ranks_scored
+from lm_eval_legal.scoring.metrics import FAULTS, ranks_scored
 from lm_eval_legal.tasks.base import Task
 from lm_eval_legal.tasks.spec import TaskSpec
 
@@ -20,8 +20,9 @@ _TOKENS_PER_BYTE, _TOKENS_PER_LINE, _LEAD_IN_TOKENS = 0.6, 5, 40
 
 
 class RankingTask(Task):
-    version = 2
+    version = 3
     headline = "mrp"
+    metrics = ("mrp", "p_at_5", "r_at_5", "ndcg_at_5", "invalid", *FAULTS)
     baseline_name = "label frequency"
     default_max_chars = 4000
 

@@ -7,6 +7,7 @@ from typing import Any
 from lm_eval_legal import __version__
 from lm_eval_legal.documents import Document
 from lm_eval_legal.multieurlex.trained import TrainingNote
+from lm_eval_legal.protocol.identity import Identity
 from lm_eval_legal.tasks.base import Scorer, Task
 
 # Raise it, and migrate in reports/runs.py, when a key changes its meaning.
@@ -16,12 +17,17 @@ Doc = dict[str, Any]
 
 
 def run_record(
-    task: Task, scored: Sequence[Document], fertility: float | None, training: TrainingNote | None
+    task: Task,
+    scored: Sequence[Document],
+    fertility: float | None = None,
+    training: TrainingNote | None = None,
+    model: Identity | None = None,
 ) -> dict[str, Any]:
     """Enough to score the replies again, and to check the run, without the data."""
     return {
         "format": RECORD_FORMAT,
         "pack_version": __version__,
+        "model": model and asdict(model),
         "spec": {key: value for key, value in asdict(task.spec).items() if value},
         "origin": asdict(task.origin),
         "split": task.split,
@@ -46,8 +52,22 @@ def logged_doc(document: Document, text: str, cut: bool) -> Doc:
     }
 
 
-def score_doc(scorer: Scorer, doc: Doc, reply: str) -> Mapping[str, object]:
-    """Also notes in `doc` the labels that were read, so that a report need not parse again."""
-    scores = scorer.score(reply, doc["gold"], doc["text"])
+def score_doc(scorer: Scorer, doc: Doc, reply: str) -> dict[str, object]:
+    return with_doc_metrics(scorer.score(reply, doc["gold"], doc["text"]), doc)
+
+
+def with_doc_metrics(reply_scores: Mapping[str, object], doc: Doc) -> dict[str, object]:
+    """Adds the metrics that the reply's text doesn't show.
+
+    It also notes in `doc` the labels that were read, so that a report need not parse again. A `doc` tells how its
+    reply ended only if the harness made that reply, with task version 3 or later.
+    """
+    scores = dict(reply_scores)
     doc["answer"] = scores.pop("answer", None)
-    return scores | {"cut": float(doc["cut"])}
+    has_failed = doc.get("failed", False)
+    return scores | {
+        "unparsed": float(bool(scores["unparsed"]) and not has_failed),
+        "truncated": float(bool(scores["unparsed"]) and doc.get("at_limit", False)),
+        "failed": float(has_failed),
+        "cut": float(doc["cut"]),
+    }

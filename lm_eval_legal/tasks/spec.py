@@ -5,6 +5,7 @@ from dataclasses import dataclass, fields
 from typing import Any
 
 from lm_eval_legal.messages import LegalError
+from lm_eval_legal.mlb.registries import Cell
 from lm_eval_legal.multieurlex.labels import LEVELS
 from lm_eval_legal.multieurlex.wording import LANGUAGES
 from lm_eval_legal.protocol.settings import PREFIX
@@ -35,9 +36,27 @@ class TaskSpec:
                 f"the keys beside it are {', '.join(valid)}."
             )
         spec = cls(config["task"], **{key.removeprefix(PREFIX): value for key, value in declared.items()})
+        spec._check_types()
         if not spec.cell and (spec.level not in LEVELS or spec.language not in LANGUAGES):
             raise LegalError(
                 f"The YAML of {spec.name} needs legal_cell, or legal_level ({', '.join(LEVELS)}) "
                 f"and legal_language ({', '.join(LANGUAGES)})."
             )
         return spec
+
+    def _check_types(self) -> None:
+        def refuse(key: str, wanted: str) -> LegalError:
+            return LegalError(f"{PREFIX}{key} of {self.name} cannot be {getattr(self, key)!r}. Use {wanted}.")
+
+        if self.keep is not None and (type(self.keep) is not int or self.keep < 1):
+            raise refuse("keep", "a whole number of documents, from 1")
+        if not isinstance(self.made_up, bool):
+            raise refuse("made_up", "true or false")
+        for key in ("level", "language", "cell", "examples_from", "instruction"):
+            if not isinstance(getattr(self, key), str | None):
+                raise refuse(key, "a text")
+
+    def unit(self, document_id: str) -> str:
+        """What a document is a copy of, in whichever task. Translations share a law, and cells a decision."""
+        # Two registries may use the same ids.
+        return f"{Cell.named(self.cell).country}:{document_id}" if self.cell else document_id

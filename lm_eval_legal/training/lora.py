@@ -14,11 +14,11 @@ from lm_eval_legal.documents import Document
 from lm_eval_legal.messages import LegalError
 from lm_eval_legal.progress import progress
 from lm_eval_legal.protocol.fitting import DoesNotFitError
-from lm_eval_legal.protocol.model import ModelView, encode
+from lm_eval_legal.protocol.model import ModelView
 from lm_eval_legal.protocol.prompts import ChatMode
 from lm_eval_legal.protocol.settings import Settings
-from lm_eval_legal.tasks.kinds import make_scorer
-from lm_eval_legal.tasks.plan import Plan
+from lm_eval_legal.protocol.tokens import Tokens
+from lm_eval_legal.tasks.plan import Plan, Request
 from lm_eval_legal.tasks.ranking import RankingTask
 from lm_eval_legal.tasks.spec import TaskSpec
 from lm_eval_legal.training import loop
@@ -36,8 +36,8 @@ class _Prompted(NamedTuple):
         return self.plan.documents[self.place]
 
     @property
-    def text(self) -> str:
-        return self.plan.shown(self.law, self.plan.budgets.document_chars[self.place])
+    def request(self) -> Request:
+        return self.plan.request(self.place)
 
 
 class _Tuning:
@@ -45,12 +45,10 @@ class _Tuning:
 
     def __init__(self, data: Data, model: Any, tokenizer: Any) -> None:
         self.data, self.model, self.tokenizer = data, model, tokenizer
-        self.chat = bool(tokenizer.chat_template)
-        tokens = data.options.max_length or model.config.get_text_config().max_position_embeddings
-        self.view = ModelView.of_tokenizer(tokenizer, self.chat, tokens, enable_thinking=False)
-
-    def encode(self, prompt: str) -> list[int]:
-        return encode(self.tokenizer, prompt, self.chat)
+        tokens = Tokens(tokenizer, {"enable_thinking": False})
+        self.chat, self.encode = tokens.has_template, tokens.encode
+        window = data.options.max_length or model.config.get_text_config().max_position_embeddings
+        self.view = ModelView.of_tokens(tokens, self.chat, window)
 
     def prompted(self, laws_by_language: dict[str, list[Document]]) -> list[_Prompted]:
         options, examples = self.data.options, list[_Prompted]()
@@ -69,7 +67,8 @@ class _Tuning:
     def batch(self, examples: Sequence[_Prompted]) -> Any:
         rows = []
         for example in examples:
-            task, prompt = example.plan.task, example.plan.prompt(example.text)
+            request = example.request
+            task, prompt = example.plan.task, request.prompt
             # Gold has no order. Frequent labels first is the ranking that is right most often.
             answer = task.answer(sorted(example.law.gold, key=lambda label: -self.data.label_counts[label]))
             whole = self.encode(
@@ -77,32 +76,30 @@ class _Tuning:
             )
             whole.append(self.tokenizer.eos_token_id)
             given = len(self.encode(prompt))
-            end = given + example.plan.budgets.reply_tokens
+            end = given + request.limit
             rows.append({"input_ids": whole[:end], "labels": [_IGNORED] * given + whole[given:end]})
         return DataCollatorForSeq2Seq(self.tokenizer)(rows)
 
     @torch.no_grad()
     def mrp(self, example: _Prompted) -> float:
-        plan, text = example.plan, example.text
-        prompt = torch.tensor([self.encode(plan.prompt(text))], device=self.model.device)
-        generation = plan.generation_for(example.law)
+        request = example.request
+        prompt = torch.tensor([self.encode(request.prompt)], device=self.model.device)
 
         def reply_of(tokens: torch.Tensor) -> str:
             return self.tokenizer.decode(tokens[0, prompt.shape[1] :], skip_special_tokens=True)
 
         def has_stopped(tokens: torch.Tensor, *_: Any) -> bool:
-            return any(stop in reply_of(tokens) for stop in generation["until"])
+            return any(stop in reply_of(tokens) for stop in request.generation["until"])
 
         output = self.model.generate(
             input_ids=prompt,
             attention_mask=torch.ones_like(prompt),
             do_sample=False,
-            max_new_tokens=generation["max_gen_toks"],
+            max_new_tokens=request.limit,
             stopping_criteria=[has_stopped],
             pad_token_id=self.tokenizer.pad_token_id,
         )
-        scorer = make_scorer(plan.task.spec, plan.task.labels, plan.task.template.instruction)
-        return float(str(scorer.score(reply_of(output), example.law.gold, text)["mrp"]))
+        return float(str(example.plan.scorer.score(reply_of(output), example.law.gold, request.text)["mrp"]))
 
 
 def train(data: Data, out: Path, checkpoints: Path) -> float:

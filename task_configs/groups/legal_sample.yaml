@@ -4,4 +4,4 @@ task:
   - task: legal_sample_ranking
   - task: legal_sample_classification
   - task: legal_sample_extraction
-metadata: {version: 2}
+metadata: {version: 3}

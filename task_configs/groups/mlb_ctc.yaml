@@ -11,5 +11,7 @@ aggregate_metric_list:
   - {metric: macro_f1, weight_by_size: false}
   - {metric: acc_harmonised, weight_by_size: false}
   - {metric: unparsed, weight_by_size: false}
+  - {metric: truncated, weight_by_size: false}
+  - {metric: failed, weight_by_size: false}
   - {metric: cut, weight_by_size: false}
-metadata: {version: 2}
+metadata: {version: 3}

@@ -13,5 +13,7 @@ aggregate_metric_list:
   - {metric: recall, weight_by_size: false}
   - {metric: f1_exact, weight_by_size: false}
   - {metric: unparsed, weight_by_size: false}
+  - {metric: truncated, weight_by_size: false}
+  - {metric: failed, weight_by_size: false}
   - {metric: cut, weight_by_size: false}
-metadata: {version: 2}
+metadata: {version: 3}

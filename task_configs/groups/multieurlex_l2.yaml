@@ -30,5 +30,7 @@ aggregate_metric_list:
   - {metric: ndcg_at_5, weight_by_size: false}
   - {metric: invalid, weight_by_size: false}
   - {metric: unparsed, weight_by_size: false}
+  - {metric: truncated, weight_by_size: false}
+  - {metric: failed, weight_by_size: false}
   - {metric: cut, weight_by_size: false}
-metadata: {version: 2}
+metadata: {version: 3}

@@ -6,4 +6,6 @@ metric_list:
   - {metric: recall, aggregation: mean, higher_is_better: true}
   - {metric: f1_exact, aggregation: mean, higher_is_better: true}
   - {metric: unparsed, aggregation: mean, higher_is_better: false}
+  - {metric: truncated, aggregation: mean, higher_is_better: false}
+  - {metric: failed, aggregation: mean, higher_is_better: false}
   - {metric: cut, aggregation: mean, higher_is_better: false}

@@ -7,4 +7,6 @@ metric_list:
     higher_is_better: true
   - {metric: acc_harmonised, aggregation: mean, higher_is_better: true}
   - {metric: unparsed, aggregation: mean, higher_is_better: false}
+  - {metric: truncated, aggregation: mean, higher_is_better: false}
+  - {metric: failed, aggregation: mean, higher_is_better: false}
   - {metric: cut, aggregation: mean, higher_is_better: false}

@@ -7,4 +7,6 @@ metric_list:
   - {metric: ndcg_at_5, aggregation: mean, higher_is_better: true}
   - {metric: invalid, aggregation: mean, higher_is_better: false}
   - {metric: unparsed, aggregation: mean, higher_is_better: false}
+  - {metric: truncated, aggregation: mean, higher_is_better: false}
+  - {metric: failed, aggregation: mean, higher_is_better: false}
   - {metric: cut, aggregation: mean, higher_is_better: false}

@@ -1,6 +1,7 @@
 """Intervals and paired tests for a mean over tasks. The unit is a law or a decision, in however many tasks."""
 
-from collections.abc import Iterator, Sequence
+from collections import defaultdict
+from collections.abc import Iterator, Mapping, Sequence
 from functools import lru_cache
 from math import sqrt
 
@@ -58,6 +59,26 @@ class Design:
         for column, (places, task) in enumerate(zip(self._places, values, strict=True)):
             table[places, column] = task
         return table
+
+
+def error_of_mean(
+    errors: Sequence[float], weights: Sequence[float], values: Sequence[Mapping[str, float]]
+) -> float:
+    """The standard error of a weighted mean of tasks, from each task's error and its values by unit.
+
+    Tasks that share units err together. A task whose values are not given is taken to be independent.
+    """
+    by_unit: dict[str, float] = defaultdict(float)
+    variance = 0.0
+    for error, weight, task in zip(errors, weights, values, strict=True):
+        share, size = weight / sum(weights), len(task)
+        if size < 2:
+            variance += (share * error) ** 2
+            continue
+        mean = sum(task.values()) / size
+        for unit, value in task.items():
+            by_unit[unit] += share * (value - mean) / sqrt(size * (size - 1))
+    return sqrt(variance + sum(deviation**2 for deviation in by_unit.values()))
 
 
 def wilson(share: float, size: int) -> Interval:

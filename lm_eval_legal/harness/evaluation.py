@@ -1,0 +1,158 @@
+"""The legal tasks of one run, from their plans to their summary.
+
+The harness sends each request once, and passes on only a reply's text. The pack needs more than that, so it
+shows the harness no requests and asks the model itself, when the harness turns to the first legal task's replies.
+"""
+
+import weakref
+from collections.abc import Callable, Mapping, Sequence
+from functools import partial
+from typing import Any
+
+from lm_eval_legal.harness import patches
+from lm_eval_legal.harness.backend import Engine, describe, split_cache
+from lm_eval_legal.harness.expectations import expecting
+from lm_eval_legal.harness.planning import Order, plan_all
+from lm_eval_legal.harness.reply_cache import ReplyCache, identity_of
+from lm_eval_legal.harness.requests import LegalInstance
+from lm_eval_legal.harness.run import Run, command_lifetime
+from lm_eval_legal.harness.sending import Sender
+from lm_eval_legal.harness.server import Server
+from lm_eval_legal.harness.server_facts import ServerFacts
+from lm_eval_legal.harness.summary import Outcome, summary
+from lm_eval_legal.messages import LegalError, log
+from lm_eval_legal.progress import progress
+from lm_eval_legal.protocol.prompts import ChatMode
+from lm_eval_legal.scoring.statistics import error_of_mean
+from lm_eval_legal.tasks.asking import Asker, Place, Ranks
+from lm_eval_legal.tasks.observing import Observation
+from lm_eval_legal.tasks.plan import Plan, Usage
+from lm_eval_legal.tasks.record import Doc, run_record, with_doc_metrics
+
+
+class Evaluation:
+    """`hints` are what a task's metadata says of the model's arguments, for a ready model object."""
+
+    def __init__(
+        self,
+        run: Run,
+        orders: Sequence[Order],
+        mode: ChatMode,
+        chat_template: Callable[..., Any] | None,
+        hints: Mapping[str, Any],
+        ranks: Ranks,
+    ) -> None:
+        self._run = run
+        with expecting():
+            lm, self._store = split_cache(run.lm)
+            is_named = run.model_args is not None
+            self._backend = describe(lm, run.model_args or hints, is_named, self._store is not None)
+        self._ranks = ranks._replace(share=partial(_share, lm)) if ranks.size > 1 else ranks
+        self._facts = ServerFacts(self._backend) if self._backend.engine is Engine.SERVER else None
+        plans = plan_all(self._backend, self._facts, mode, chat_template, orders)
+        self.plans = {plan.task.spec.name: plan for plan in plans}
+        for name, plan in self.plans.items():
+            if len(plan.documents) < ranks.size:
+                raise LegalError(
+                    f"{name} has {len(plan.documents)} documents for {ranks.size} processes. "
+                    "Raise --limit or use fewer processes."
+                )
+        self._identity = identity_of(self._backend)
+        note = self._backend.training_note
+        self.records = {
+            name: run_record(plan.task, plan.documents, plan.fertility(), note, self._identity)
+            for name, plan in progress(self.plans.items(), "Signing tasks")
+        }
+        self.usage: dict[str, Usage | None] = dict.fromkeys(self.plans)
+        # This process's requests with their replies, and their scores by document id.
+        self.answered: dict[str, list[LegalInstance]] = {}
+        self.scores: dict[str, dict[str, dict[str, Any]]] = {}
+        self._outcomes: dict[str, Outcome] = {}
+        self._is_concluded = False
+
+    def generate(self) -> None:
+        """Asks the model about the documents of all tasks, the first time that it is called."""
+        if self.answered:
+            return
+        backend = self._backend
+        server = Server(backend, self._facts) if self._facts else None
+        sender = Sender(backend, server, ReplyCache(self._store, backend, self._identity))
+        asker = Asker(list(self.plans.values()), sender.send, self._ranks)
+        log.info(f"Asking about {sum(len(plan.documents) for plan in self.plans.values()):,} legal documents")
+        asker.ask_all(few_first=not backend.reloads_for_each_call)
+        for number, plan in enumerate(progress(self.plans.values(), "Scoring tasks")):
+            self.usage[plan.task.spec.name] = asker.usage(number)
+            indices = range(self._ranks.rank, len(plan.documents), self._ranks.size)
+            self._score(plan, [asker.seen.pop(Place(number, index)) for index in indices])
+
+    def _score(self, plan: Plan, observations: Sequence[Observation]) -> None:
+        name = plan.task.spec.name
+        self.answered[name], self.scores[name] = [], {}
+        for seen in progress(observations, name):
+            instance = LegalInstance.of(seen.request)
+            instance.doc = _with_ending(instance.doc, seen)
+            # As on a stock back end, `think_end_token` removes the reasoning from the log.
+            instance.resps = [seen.scored if seen.closer and plan.model.cues.closer else seen.reply.text]
+            instance.filtered_resps = {"none": seen.scored}
+            self.answered[name].append(instance)
+            self.scores[name][instance.doc["id"]] = with_doc_metrics(seen.scores, instance.doc)
+        own = [
+            (seen.request.document.id, self.scores[name][seen.request.document.id], seen.reply.error)
+            for seen in observations
+        ]
+        everyones = self._ranks.share(own)
+        self._outcomes[name] = Outcome(
+            plan=plan,
+            usage=self.usage[name],
+            baseline=self.records[name]["baseline"],
+            units=[plan.task.spec.unit(document) for document, _, _ in everyones],
+            scores=[scores for _, scores, _ in everyones],
+            errors=[error for _, _, error in everyones if error],
+        )
+
+    def conclude(self) -> None:
+        """Corrects the errors of the groups, which the harness works out next, and prepares the summary."""
+        if not self._outcomes or self._is_concluded:
+            return
+        self._is_concluded, members = True, {}
+        with expecting():
+            for group in self._run.groups.values():
+                names = [task.task_name for task in group.get_all_tasks()]
+                if group.aggregate_metric_list and not self._outcomes.keys().isdisjoint(names):
+                    members[group.name] = [name for name in names if name in self._outcomes]
+                    patches.correct_group_errors(group, partial(self._correct_errors, group, names))
+        if not any("bypass" in getattr(task, "_metric_fn_list", ()) for task in self._run.tasks.values()):
+            _show(summary(self._outcomes, members, is_cached=self._store is not None))
+
+    def _correct_errors(self, group: Any, names: Sequence[str], scores: dict[str, Any], by_task: Any) -> None:
+        """The harness takes the tasks of a group for independent, though each law is in every language."""
+        for entry in group.aggregate_metric_list:
+            key, error_key = f"{entry.metric},none", f"{entry.metric}_stderr,none"
+            if isinstance(scores.get(error_key), float):
+                having = [name for name in names if key in by_task[name]]
+                scores[error_key] = error_of_mean(
+                    errors=[by_task[name][error_key] for name in having],
+                    weights=[by_task[name]["sample_len"] if entry.weight_by_size else 1 for name in having],
+                    values=[
+                        self._outcomes[name].by_unit(entry.metric) if name in self._outcomes else {}
+                        for name in having
+                    ],
+                )
+
+
+def _with_ending(doc: Doc, seen: Observation) -> Doc:
+    return doc | {"at_limit": seen.is_at_limit, "failed": seen.has_failed}
+
+
+def _show(lines: Sequence[str]) -> None:
+    """Prints the lines below the command's table. A Python caller has no table, and gets them in the log."""
+    if (lifetime := command_lifetime()) is not None:
+        weakref.finalize(lifetime, print, "\n".join(lines), flush=True)
+    else:
+        log.info("\n".join(lines))
+
+
+def _share(lm: Any, own: list[Any]) -> list[Any]:
+    """The lists of all processes, joined. The harness can gather only at one process at a time."""
+    gathered = [lm.gather_object(own, dst=rank) for rank in range(lm.world_size)][lm.rank]
+    return [item for part in gathered for item in part]

@@ -1,0 +1,123 @@
+"""Which model a run used. The reply cache and the report both go by this."""
+
+import hashlib
+import re
+from collections.abc import Mapping
+from contextlib import suppress
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from lm_eval_legal.text import digest
+
+NAMING_ARGUMENTS = ("pretrained", "model")
+# With the name, the only model arguments that are ever copied. Any other may be a key.
+VARIANT_ARGUMENTS = (
+    *("subfolder", "revision", "base_url", "peft", "delta", "lora_local_path", "gguf_file", "tokenizer"),
+    *("enable_thinking", "dtype", "quantization", "load_in_4bit", "load_in_8bit"),
+)
+_WEIGHT_ARGUMENTS = (*NAMING_ARGUMENTS, "peft", "delta", "lora_local_path")
+_WEIGHT_SUFFIXES = (".safetensors", ".bin", ".pt", ".pth", ".gguf")
+_CREDENTIALS = re.compile(r"(?<=://)[^/\s]*@|\?\S*")
+_SECRET_NAME = re.compile(
+    r"key|secret|passw|credential|auth|header|cookie|(?<!bos_)(?<!eos_)(?<!end_)token$", re.IGNORECASE
+)
+_SAMPLES, _SAMPLE_BYTES = 256, 4096
+
+
+@dataclass(frozen=True)
+class Identity:
+    # The arguments that name the model and its variant, without credentials.
+    arguments: dict[str, str] = field(default_factory=dict)
+    # A hash that changes when other weights stand under the same name.
+    weights: str | None = None
+
+    @classmethod
+    def of(cls, model_args: Mapping[str, Any]) -> "Identity":
+        marks = [mark for source in _sources(model_args) if (mark := _weights_mark(source, model_args))]
+        return cls(public_arguments(model_args), digest(marks)[:8] if marks else None)
+
+    @property
+    def name(self) -> str | None:
+        return next((self.arguments[name] for name in NAMING_ARGUMENTS if name in self.arguments), None)
+
+    @property
+    def variant(self) -> list[str]:
+        return [f"{name}={self.arguments[name]}" for name in VARIANT_ARGUMENTS if name in self.arguments]
+
+
+def public_arguments(model_args: Mapping[str, Any]) -> dict[str, str]:
+    """The model arguments that are safe to publish."""
+    return {
+        name: without_credentials(str(model_args[name]))
+        for name in (*NAMING_ARGUMENTS, *VARIANT_ARGUMENTS)
+        if isinstance(model_args.get(name), str | int | Path)
+    }
+
+
+def without_credentials(text: str) -> str:
+    """Removes the user, password and query of each address in a text."""
+    return _CREDENTIALS.sub("", text)
+
+
+def without_secrets(value: Any) -> Any:
+    """Removes from nested settings each one that is named like a key, and the credentials of addresses."""
+    if isinstance(value, dict):
+        return {
+            key: without_secrets(item) for key, item in value.items() if not _SECRET_NAME.search(str(key))
+        }
+    if isinstance(value, list):
+        return list(map(without_secrets, value))
+    return without_credentials(value) if isinstance(value, str) and "://" in value else value
+
+
+def file_times(model_args: Mapping[str, Any]) -> list[tuple[str, int]]:
+    """When each local file of the model was written. `weights` reads only samples, and no settings."""
+    sources = (*_sources(model_args), model_args.get("tokenizer"))
+    return [
+        (file.name, file.stat().st_mtime_ns)
+        for source in sources
+        if isinstance(source, str)
+        for file in _files(source, model_args)
+        # Results and the cache itself may lie beside the weights.
+        if file.suffix in (*_WEIGHT_SUFFIXES, ".model", ".json") and not file.name.startswith("results")
+    ]
+
+
+def _sources(model_args: Mapping[str, Any]) -> list[str]:
+    return [
+        str(model_args[name]) for name in _WEIGHT_ARGUMENTS if isinstance(model_args.get(name), str | Path)
+    ]
+
+
+def _files(source: str, model_args: Mapping[str, Any]) -> list[Path]:
+    folder = Path(source, model_args.get("subfolder") or "")
+    # An adapter's files are not in the base model's subfolder.
+    path = folder if folder.exists() else Path(source)
+    return sorted(path.iterdir()) if path.is_dir() else [path] if path.exists() else []
+
+
+def _weights_mark(source: str, model_args: Mapping[str, Any]) -> object:
+    """Samples of the local weight files, or the commit that a name on the Hub stands for."""
+    if files := _files(source, model_args):
+        return [_sampled(file) for file in files if file.suffix in _WEIGHT_SUFFIXES]
+    from huggingface_hub import try_to_load_from_cache
+    from huggingface_hub.errors import HFValidationError
+
+    revision = str(model_args.get("revision") or "main")
+    with suppress(HFValidationError):  # An API may call its model anything.
+        for name in (Path(model_args.get("subfolder") or "", "config.json"), Path("adapter_config.json")):
+            if isinstance(cached := try_to_load_from_cache(source, name.as_posix(), revision=revision), str):
+                return Path(cached).parts[-1 - len(name.parts)]  # The folder is named after the commit.
+    return None
+
+
+def _sampled(file: Path) -> str:
+    """A hash of evenly spaced parts of a file, which may have many gigabytes."""
+    size = file.stat().st_size
+    mark = hashlib.sha256(str(size).encode())
+    with file.open("rb") as content:
+        for place in range(0, size, max(_SAMPLE_BYTES, size // _SAMPLES)):
+            content.seek(place)
+            mark.update(content.read(_SAMPLE_BYTES))
+    return mark.hexdigest()
