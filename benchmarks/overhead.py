@@ -104,6 +104,6 @@ def _all_languages(options: Namespace, data_dir: Path) -> float:
         *("--log_samples", "--output_path", str(data_dir / "results")),
     ]
     start = time.perf_counter()
-    with stub, patch("builtins.print"):
+    with stub, patch("lm_eval_legal.harness.window._check_given"), patch("builtins.print"):
         cli_evaluate()
     return time.perf_counter() - start

@@ -13,11 +13,10 @@ from lm_eval_legal.progress import progress
 from lm_eval_legal.protocol.model import ModelView
 from lm_eval_legal.protocol.prompts import ChatMode
 from lm_eval_legal.protocol.tokens import Tokens
-from lm_eval_legal.scoring.metrics import r_precision
+from lm_eval_legal.scoring.baselines import LABEL_WORDS, best_rule
 from lm_eval_legal.tasks.base import Task
-from lm_eval_legal.tasks.extraction import ExtractionTask
+from lm_eval_legal.tasks.extraction import EVERY_CITATION, ExtractionTask
 from lm_eval_legal.tasks.plan import Plan
-from lm_eval_legal.tasks.ranking import RankingTask
 from lm_eval_legal.text import per_word
 
 Facts = dict[str, Any]
@@ -39,7 +38,6 @@ def load_tokenizer(name: str, chat: bool) -> Any:
 
 def inspect_task(task: Task, shots: int, tokenizer: Any = None, chat: bool = False) -> Facts:
     documents = task.scored_beside(shots)
-    texts = [task.shown(document, task.max_chars) for document in progress(documents, "Cutting")]
     lengths = [document.length for document in documents]
     facts = {
         "task": task.spec.name,
@@ -59,50 +57,46 @@ def inspect_task(task: Task, shots: int, tokenizer: Any = None, chat: bool = Fal
     if isinstance(task, ExtractionTask):
         facts |= _norm_facts(task, documents)
     else:
-        facts |= _label_facts(task, documents, texts)
+        facts |= _label_facts(task, documents)
     if tokenizer:
         facts["tokens"] = _token_facts(task, documents, shots, tokenizer, chat)
     return facts
 
 
-def _label_facts(task: Task, documents: Sequence[Document], texts: Sequence[str]) -> Facts:
-    golds = [document.gold for document in documents]
-    stated, scores = [], []
-    for text, gold in zip(progress(texts, task.spec.name), golds, strict=True):
-        found = [
-            label
-            for mention in task.label_words.find(text)
+def _label_facts(task: Task, documents: Sequence[Document]) -> Facts:
+    stated = [
+        any(
+            label in document.gold
+            for mention in task.label_words.find(task.shown(document, task.max_chars))
             for label in mention.labels
-            if label in task.labels
-        ]
-        # A decision names its own kind first; a law keeps returning to its subject.
-        ranking = (
-            [label for label, _ in Counter(found).most_common()] if isinstance(task, RankingTask) else found
         )
-        stated.append(any(label in gold for label in found))
-        scores.append(r_precision([label in gold for label in ranking], len(gold)))
-    counts = Counter(task.labels[label] for gold in golds for label in gold)
-    return _facts(task, counts, task.baseline(documents), stated, fmean(scores))
+        for document in progress(documents, task.spec.name)
+    ]
+    counts = Counter(task.labels[label] for document in documents for label in document.gold)
+    return _facts(counts, task.rule_scores(documents), LABEL_WORDS, stated)
 
 
 def _norm_facts(task: ExtractionTask, documents: Sequence[Document]) -> Facts:
     counts: Counter[str] = Counter()
     for document in documents:
         norms = task.scorer.gold_norms(document.gold)
-        counts.update(
-            sorted(
-                format_citation(one, task.cell.country) if isinstance(one, Citation) else one for one in norms
-            )
-        )
-    scores = task.baseline_scores(documents)
-    return _facts(task, counts, fmean(scores), [score > 0 for score in scores], fmean(scores))
+        counts.update(sorted(_norm_name(norm, task.cell.country) for norm in norms))
+    rules = task.rule_scores(documents)
+    return _facts(counts, rules, EVERY_CITATION, [score > 0 for score in rules[EVERY_CITATION]])
 
 
-def _facts(task: Task, counts: Counter[str], baseline: float, stated: list[bool], rule: float) -> Facts:
+def _norm_name(norm: Citation | str, country: str) -> str:
+    return norm if isinstance(norm, str) else format_citation(norm, country) if norm.article else norm.act
+
+
+def _facts(
+    counts: Counter[str], rules: dict[str, list[float]], reading_rule: str, stated: list[bool]
+) -> Facts:
+    """`reading_rule` is the rule that finds the answer in the text."""
     return {
         "labels": dict(counts.most_common()),
-        "baseline": {"name": task.baseline_name, "score": baseline},
-        "leakage": {"states_label": fmean(stated), "rule_score": rule},
+        "baseline": best_rule(rules)._asdict(),
+        "leakage": {"states_label": fmean(stated), "rule_score": fmean(rules[reading_rule])},
     }
 
 

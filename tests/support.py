@@ -80,11 +80,11 @@ def law(celex_id, gold, text="Some law.", languages=LANGUAGES):
     return {"celex_id": celex_id, "text": texts, "eurovoc_concepts": dict.fromkeys(LEVELS, list(gold))}
 
 
-def write_labels(folder, names=NAMES):
+def write_labels(folder, names=NAMES, translated=TRANSLATED):
     (folder / "eurovoc").mkdir(parents=True, exist_ok=True)
     concepts = dict.fromkeys(("level_1", "level_2", "level_3", "original"), list(names))
     descriptors = {concept: {"en": name} for concept, name in names.items()}
-    for (concept, language), name in TRANSLATED.items():
+    for (concept, language), name in translated.items():
         descriptors.get(concept, {})[language] = name
     (folder / "eurovoc/eurovoc_concepts.json").write_text(json.dumps(concepts))
     (folder / "eurovoc/eurovoc_descriptors.json").write_text(json.dumps(descriptors))
@@ -104,8 +104,17 @@ def write_laws(folder, test=None, chars=300, count=6):
 
 
 def decisions(labels, prefix="test", chars=300):
+    """An example for norms cites its gold, as it must."""
+
+    def cited(label):
+        return "".join(f"{norm}\n" for norm in label) if prefix == "pool" and isinstance(label, list) else ""
+
     return [
-        {"id": f"{prefix}{n}", "text": f"{prefix.upper()}{n} {prose(chars, n)} END{n}", "label": label}
+        {
+            "id": f"{prefix}{n}",
+            "text": f"{prefix.upper()}{n} {cited(label)}{prose(chars, n)} END{n}",
+            "label": label,
+        }
         for n, label in enumerate(labels)
     ]
 

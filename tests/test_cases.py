@@ -3,11 +3,22 @@
 from pathlib import Path
 
 import pytest
-from support import Scripted, law, read_jsonl, run, write_cell, write_laws
+from support import NAMES, TRANSLATED, Scripted, law, read_jsonl, run, write_cell, write_labels, write_laws
 
 CASES = [
     case for path in sorted((Path(__file__).parent / "cases").glob("*.jsonl")) for case in read_jsonl(path)
 ]
+
+MORE_NAMES = {"100148": "finance", "5985": "business activity"}
+MORE_TRANSLATED = {
+    **{("100159", "pt"): "energia", ("100145", "pt"): "direito", ("100159", "de"): "Energie"},
+    **{("100145", "de"): "Recht", ("100147", "de"): "Handel", ("100155", "de"): "Umwelt"},
+    **{
+        ("100159", "fr"): "énergie",
+        ("100154", "fr"): "transports",
+        ("5985", "fr"): "activité de l&#39;entreprise",
+    },
+}
 
 
 @pytest.mark.parametrize("case", CASES, ids=lambda case: f"{case['task']}: {case['why']}")
@@ -19,8 +30,10 @@ def test_case(case, tmp_path):
         )
     else:
         write_laws(tmp_path, [law("1", case["gold"])])
+        write_labels(tmp_path, NAMES | MORE_NAMES, TRANSLATED | MORE_TRANSLATED)
     (sample,) = run(task, Scripted(case["reply"]), tmp_path)["samples"][task]
     expected = {
         metric: case[metric] for metric in ("mrp", "acc", "f1", "unparsed") if case.get(metric) is not None
     }
     assert {metric: sample[metric] for metric in expected} == pytest.approx(expected)
+    assert sample.get("f1", 0) <= case.get("f1_at_most", 1)

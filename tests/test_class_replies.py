@@ -12,7 +12,7 @@ from lm_eval_legal.tasks import catalog
 
 LABELS = {
     "jfc_cz": ["usneseni", "nalez", "stanovisko"],
-    "ctc_pl": ["common", "ordinary", "supreme", "administrative"],
+    "ctc_pl": ["common", "supreme", "administrative"],
     "cop_fr": ["Rejet", "Cassation", "Non-lieu"],
     "ctc_fr": ["Cour de cassation", "Cour d'appel"],
     "cop_ua": ["granted", "partial", "denied"],
@@ -53,7 +53,7 @@ TEXT = "USNESENÍ\nNejvyšší soud rozhodl v senátě složeném z předsedy a 
         ("jfc_cz", TEXT, None),
         ("jfc_cz", "", None),
         ("ctc_pl", "supreme (Sąd Najwyższy)", "supreme"),
-        ("ctc_pl", "ordinary (sąd powszechny)", "ordinary"),
+        ("ctc_pl", "ordinary (sąd powszechny)", "common"),
         ("ctc_pl", "sąd powszechny", "common"),
         ("ctc_pl", "It is not supreme. It is administrative.", "administrative"),
         ("ctc_pl", "It isn't supreme.", None),
@@ -72,6 +72,25 @@ TEXT = "USNESENÍ\nNejvyšší soud rozhodl v senátě složeném z předsedy a 
         ("jfc_pl", "uzasadnienie", "REASONS"),
         ("ctc_nl", "eerste aanleg – enkelvoudig", "Eerste aanleg - enkelvoudig"),
         ("ctc_nl", "Hoger beroep, Beschikking", "Hoger beroep, Beschikking"),
+        ("jfc_pl", "wyrok\nUzasadnienie: sąd rozstrzygnął sprawę co do istoty.", "SENTENCE"),
+        ("jfc_pl", "Uzasadnienie: sąd rozstrzygnął co do istoty.\nOdpowiedź: wyrok", "SENTENCE"),
+        ("jfc_pl", "To jest wyrok, którym uchylono postanowienie.", "SENTENCE"),
+        ("jfc_pl", "Nie jest wyrokiem.", None),
+        ("jfc_ua", "Це рішення.", "рішення"),
+        ("jfc_ua", "Це рішення не є ухвалою.", None),
+        (
+            "jfc_cz",
+            "- usnesení: soud nerozhodl jen o řízení\n- nález: rozhodl ve věci\n\nOdpověď: nález",
+            "nalez",
+        ),
+        ("jfc_cz", "usnesení\n\nKonečná odpověď: nález", "nalez"),
+        ("ctc_pl", "Case No 12 comes from the supreme court.", "supreme"),
+        ("ctc_pl", "supreme (incorrect)", None),
+        ("ctc_pl", "supreme - no appeal lies against it", "supreme"),
+        ("ctc_pl", "\\boxed{supreme}", "supreme"),
+        ("ctc_nl", "This is a case of Hoger beroep.", "Hoger beroep"),
+        ("cop_fr", "Cassation et annulation", "Cassation"),
+        ("cop_fr", "Rejet, sans cassation", "Rejet"),
         ("ctc_de", "Answer: landgericht", "Landgericht"),
     ],
 )
@@ -109,7 +128,8 @@ def test_macro_f1_agrees_with_scikit_learn(pairs):
 @pytest.mark.parametrize(
     ("cell", "gold", "reply", "harmonised"),
     [
-        ("ctc_pl", "ordinary", "common", 1),
+        ("ccp_nl", "Civiel recht; Pachtrecht", "Goederenrecht", 1),
+        ("ccp_nl", "Civiel recht; Personen- en familierecht", "Civiel recht", 0),
         ("ctc_pl", "supreme", "common", 0),
         ("ctc_ua", "господарська", "цивільна", 1),
         ("ctc_ua", "criminal", "civil", 0),
@@ -124,3 +144,19 @@ def test_harmonised_accuracy(cell, gold, reply, harmonised, tmp_path):
         0,
         harmonised,
     )
+
+
+def test_polish_common_courts_are_one_class(tmp_path):
+    model = Scripted("ordinary")
+    results = run("mlb_ctc_pl", model, write_cell(tmp_path, "ctc_pl", ["common", "ordinary", "supreme"]))
+    assert model.prompts[0].count("sąd powszechny") == 1
+    assert scores(results, "mlb_ctc_pl")["acc"] == 2 / 3 and scores(results, "mlb_ctc_pl")["macro_f1"] == 0.4
+
+
+@pytest.mark.parametrize(
+    "reasons", ["Uzasadnienie: tak głosi nagłówek.", "**Uzasadnienie:**\nTak głosi nagłówek."]
+)
+@pytest.mark.parametrize("answer", ["Jego forma procesowa to **wyrok**.", "Mamy do czynienia z wyrokiem."])
+def test_a_heading_over_the_reasons_is_no_label(answer, reasons):
+    scorer = ClassificationScorer(Cell.named("jfc_pl"), ["SENTENCE", "DECISION", "REASONS"], "")
+    assert scorer.read(f"{answer}\n\n{reasons}", "") == "SENTENCE"

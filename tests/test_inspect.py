@@ -43,7 +43,7 @@ def test_ranking(tmp_path):
         tmp_path, [law("1", ["100147", "100145"], "Energy, trade and more trading."), law("2", ["100147"])]
     )
     facts = inspect("multieurlex_l1_en", tmp_path)
-    assert facts["baseline"]["score"] == 1
+    assert facts["baseline"]["score"] == 0.25
     assert facts["leakage"] == {"states_label": 0.5, "rule_score": 0.25}
 
 
@@ -53,7 +53,7 @@ def test_extraction(tmp_path):
         ("Bez przepisów.", ["art. 5 kc"]),
     ]
     facts = inspect("mlb_ne_pl", write_rows(tmp_path, "ne_pl", rows))
-    assert (facts["baseline"]["score"], facts["leakage"]["states_label"]) == (0.25, 0.5)
+    assert (facts["baseline"]["score"], facts["leakage"]["states_label"]) == (1, 0.5)
 
 
 def test_token_counts_are_those_of_a_run(data, tokenizer):
@@ -87,7 +87,7 @@ def test_token_counts_are_those_of_a_run(data, tokenizer):
             "___: ___ змінено ___, у ___",
         ),
         ("jfc_cz", ["rozsudek", "nalez"], "rozsudkem i v nálezu", "___ i v ___"),
-        ("ctc_lt", ["baudžiamoji byla"], "baudžiamojoje byloje, baudžiamąją bylą", "___, ___ bylą"),
+        ("ctc_lt", ["baudžiamoji byla"], "baudžiamojoje byloje, baudžiamąją bylą", "___, ___"),
         (
             "cop_fr",
             ["Rejet", "Cassation"],

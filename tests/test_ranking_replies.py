@@ -12,7 +12,7 @@ from lm_eval_legal.scoring.ranking import RankingScorer
 LABELS = {name: name for name in NAMES.values()}
 INSTRUCTION = WORDING["en"].instruction(LEVELS["level_1"], LABELS)
 TEXT = "This Regulation concerns the following matters in all Member States:\ntrade, energy, law and transport by sea."
-SCORER = RankingScorer(LABELS, INSTRUCTION, ["not"])
+SCORER = RankingScorer(LABELS, INSTRUCTION, "en", WORDING["en"].cue)
 FARMING = "agriculture, forestry and fisheries"
 
 
@@ -70,6 +70,30 @@ FARMING = "agriculture, forestry and fisheries"
         (f"{INSTRUCTION}\n\n1. law", ["law"]),
         (" " + INSTRUCTION.splitlines()[-1].capitalize()[:100], []),
         (f"{FARMING}; aid policy", [FARMING, "aid policy"]),
+        ("The best labels are trade, law and energy.", ["trade", "law", "energy"]),
+        ("1. trade policies\n2. opinions", ["trade policy", "opinion"]),
+        ("1. 20 TRADE\n2. law 0.8\n3. **energy** because of its gas", ["trade", "law", "energy"]),
+        ("<ol><li>trade</li><li>law</li></ol>", ["trade", "law"]),
+        ("| Label | Why |\n|---|---|\n| trade | law |\n| piracy | energy |", ["trade", None]),
+        ('{"label": "trade"}\n{"label": "law"}', ["trade", "law"]),
+        ('[{"label": "trade"}, {"label": "law"},]', ["trade", "law"]),
+        ("Energy\n\n1. trade\n2. law", ["trade", "law"]),
+        ("Labels\n1. trade\n2. law", ["trade", "law"]),
+        ("Most relevant labels\ntrade\nlaw", ["trade", "law"]),
+        ("1. trade\nIt sets import duties.\n2. law\nIt amends a code.", ["trade", "law"]),
+        ("- trade\nIt sets import duties.\n- law", ["trade", "law"]),
+        ("1.\ntrade\n2.\nlaw", ["trade", "law"]),
+        ("3. trade\n2. law\n1. energy", ["trade", "law", "energy"]),
+        ("Main:\n- trade\n\nAlso covered:\n- law", ["trade", "law"]),
+        ("Candidates:\n1. energy\n2. law\n\nAnswer:\n1. trade\n2. law", ["trade", "law"]),
+        ("1. energy\n2. law\n\nWait. Final answer:\n1. trade", ["trade"]),
+        ("1. **energy**: comes up once\n2. **law**: is the basis\n\nSo:\n1. trade\n2. law", ["trade", "law"]),
+        ("trade, law\n\nExplanation:\n1. energy: is left out\n2. law: is the basis", ["trade", "law"]),
+        (f"Notes:\n{numbered(['energy: a side issue'] * 7)}\n\nResult:\n1. trade", ["trade"]),
+        ("The following labels do not apply:\n1. trade\n2. law", []),
+        ("Excluded: trade, law", []),
+        ("1.\n2.\n3.", []),
+        (f"{TEXT}\n\n1. law", ["law"]),
         (TEXT, []),
     ],
 )
@@ -78,7 +102,7 @@ def test_reading(reply, ranking):
 
 
 def test_a_shared_name_counts_for_the_gold_label_and_accents_tell_names_apart():
-    scorer = RankingScorer({"a": "impresa", "b": "impresa", "c": "marché", "d": "marche"}, "", [])
+    scorer = RankingScorer({"a": "impresa", "b": "impresa", "c": "marché", "d": "marche"}, "", "fr")
     assert scorer.read("1. impresa\n2. impresa", ["b"], "") == ["b", None]
     assert scorer.read("1. impresa\n2. impresa", ["a", "b"], "") == ["a", "b"]
     assert scorer.read("1. marche", ["c"], "") == ["d"]
@@ -112,9 +136,7 @@ def test_a_perfect_reply_scores_one_for_every_real_label(language):
     wording = WORDING[language]
     for level in LEVELS:
         names = label_names(level, language, REAL_DATA)
-        scorer = RankingScorer(
-            names, wording.instruction(LEVELS[level], names.values()), wording.denials.split()
-        )
+        scorer = RankingScorer(names, wording.instruction(LEVELS[level], names.values()), language)
         concepts = list(names)
         for gold in (concepts[start : start + 12] for start in range(0, len(concepts), 12)):
             perfect = [names[concept] for concept in gold]
@@ -141,3 +163,18 @@ def test_published_rankings_give_the_published_figures(tmp_path):
     tasks = [f"multieurlex_{language}" for language in figures]
     results = run(tasks, Scripted(lambda request: answers[request.doc["id"]]), tmp_path)
     assert [round(100 * scores(results, task)["mrp"], 2) for task in tasks] == list(figures.values())
+
+
+@pytest.mark.parametrize(
+    "reply",
+    [
+        "trade > law > energy",
+        "First: trade\nSecond: law\nThird: energy",
+        "1. Label: trade\n2. Label: law\n3. Label: energy",
+        "Rank 1: trade\nRank 2: law\nRank 3: energy",
+        "Forordning af 1. juli 2014:\n1. trade\n2. law\n3. energy",
+        "Initial ranking:\n1. energy\n2. law\n\nOn reflection, the ranking is:\n1. trade\n2. law\n3. energy",
+    ],
+)
+def test_keys_dates_and_drafts_hide_no_ranking(reply):
+    assert [LABELS[concept] for concept in SCORER.read(reply, [], "")] == ["trade", "law", "energy"]

@@ -79,13 +79,28 @@ def test_legal_lite_is_small_fixed_and_runs_beside_anything(tmp_path):
     run("legal_lite,legal_sample,mlb_ctc_pl,multieurlex_l1_fr", model, write_everything(tmp_path, 90))
     lite = [request for request in model.requests if request.task_name.startswith("legal_lite")]
     assert len(lite) == 23 * 50 + 19 * 70 <= 2500
-    assert len({request.doc["id"] for request in lite if "multieurlex" in request.task_name}) == 50
+    assert len({request.doc["id"] for request in lite if "multieurlex" in request.task_name}) == 90
     path = tmp_path / "multieurlex/test.jsonl"
     path.write_bytes(b"\n".join(reversed(path.read_bytes().splitlines())))
     name = "legal_lite_multieurlex_l1_de"
     assert {doc["id"] for doc in load(name, tmp_path).eval_docs} == {
         r.doc["id"] for r in lite if r.task_name == name
     }
+
+
+def test_each_language_of_legal_lite_has_laws_of_its_own(tmp_path):
+    write_laws(tmp_path, count=1200, chars=10)
+    tasks = manager(tmp_path).load([name for name in members("legal_lite") if "multieurlex" in name])["tasks"]
+    assert len({doc["id"] for task in tasks.values() for doc in task.eval_docs}) == 23 * 50
+
+
+@pytest.mark.parametrize("language", LANGUAGES)
+def test_labels_have_one_order_and_countries_are_explained_where_they_count(language, data):
+    for prefix, explains in (("l1_", False), ("l2_", True), ("", True), ("all_", False)):
+        task = load(f"multieurlex_{prefix}{language}", data).task
+        assert (WORDING[language].countries in task.template.instruction) == explains
+        assert list(task.labels) == list(NAMES)
+        assert prefix == "all_" or task.template.instruction.endswith("; ".join(task.labels.values()))
 
 
 def test_legal_sample_needs_no_data_and_is_marked_as_made_up():
@@ -104,7 +119,7 @@ def test_a_suite_that_replaces_metadata_keeps_identity_and_version(data):
     results = run([suite], model, data)
     assert results["versions"]["multieurlex_l1_fr"] == 3
     assert "chars=50" in signature(results, "multieurlex_l1_fr")
-    assert WORDING["fr"].cue in model.prompts[0] and "legal_sample_ranking" in results["results"]
+    assert WORDING["fr"].list_cue in model.prompts[0] and "legal_sample_ranking" in results["results"]
 
 
 def test_shared_text_comes_first_and_reveals_no_gold(data):
@@ -116,14 +131,14 @@ def test_shared_text_comes_first_and_reveals_no_gold(data):
     }
     (frame,) = frames
     assert all(name in frame.partition("<text>")[0] for name in NAMES.values())
-    assert frame.count("\nDEV") == 2 and frame.endswith(f"<text>\n\n</text>\n{WORDING['de'].cue}\n1.")
+    assert frame.count("\nDEV") == 2 and frame.endswith(f"<text>\n\n</text>\n\n{WORDING['de'].list_cue}\n1.")
 
 
 def test_the_full_label_set_is_not_listed_and_english_wording_keeps_native_names(data):
     model = Scripted()
     run("multieurlex_all_fr,multieurlex_fr", model, data, {"prompt_lang": "en"}, limit=1)
     assert "geography" not in model.prompts[0]
-    assert model.prompts[1].startswith("Choose the 18") and "; politique d'aide;" in model.prompts[1]
+    assert model.prompts[1].startswith("Choose the 18") and "; politique d'aide\n" in model.prompts[1]
 
 
 def test_examples_from_dev_are_not_scored_on_dev(data):

@@ -262,3 +262,10 @@ def test_constrained_decoding_lets_a_model_reason_first(opener, closer, tiny_lla
         reply.startswith(opener + " hm hm") and closer in reply for reply in replies(results)["mlb_ctc_pl"]
     )
     assert faults(results) == [0, 0, 0] and "thinking=" in signature(results, "mlb_ctc_pl")
+
+
+def test_a_stop_string_that_fires_in_notes_loses_no_answer(tiny_llama, three):
+    notes = "Notes:\n" + "".join(f"{n}. law: only a side issue\n" for n in range(1, 8))
+    lm = Acting(tiny_llama, notes + "\nResult:\nANSWER")
+    assert headlines(run("multieurlex_l1_en", lm, three, limit=1, **CHAT)) == [1]
+    assert [stops for _, stops in lm.calls] == [["\n<text>", "\n6."], []]

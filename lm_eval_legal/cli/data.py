@@ -29,7 +29,7 @@ def inspect(
     metadata: Metadata = None,
     data_dir: DataDir = None,
 ) -> None:
-    """Show size, labels, lengths, trivial baseline, leakage and token cost of TASKS."""
+    """Show size, labels, lengths, baseline, leakage and token cost of TASKS."""
     from lm_eval_legal import inspection
     from lm_eval_legal.progress import progress
 

@@ -23,6 +23,7 @@ from lm_eval_legal.harness.summary import Outcome, summary
 from lm_eval_legal.messages import LegalError, log
 from lm_eval_legal.progress import progress
 from lm_eval_legal.protocol.prompts import ChatMode
+from lm_eval_legal.scoring.baselines import Baseline
 from lm_eval_legal.scoring.statistics import error_of_mean
 from lm_eval_legal.tasks.asking import Asker, Place, Ranks
 from lm_eval_legal.tasks.observing import Observation
@@ -104,7 +105,7 @@ class Evaluation:
         self._outcomes[name] = Outcome(
             plan=plan,
             usage=self.usage[name],
-            baseline=self.records[name]["baseline"],
+            baseline=Baseline(self.records[name]["baseline_name"], self.records[name]["baseline"]),
             units=[plan.task.spec.unit(document) for document, _, _ in everyones],
             scores=[scores for _, scores, _ in everyones],
             errors=[error for _, _, error in everyones if error],

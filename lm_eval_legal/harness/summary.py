@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 
+from lm_eval_legal.scoring.baselines import Baseline, rule_names
 from lm_eval_legal.scoring.statistics import Design
 from lm_eval_legal.tasks.plan import Plan, Usage
 
@@ -22,7 +23,7 @@ class Outcome:
 
     plan: Plan
     usage: Usage | None
-    baseline: float
+    baseline: Baseline
     units: Sequence[str]
     scores: Sequence[Mapping[str, Any]]
     # Why each failed request failed.
@@ -56,11 +57,14 @@ def _headline(outcome: Outcome) -> str:
 def _score_line(name: str, metric: str, outcomes: Sequence[Outcome]) -> str:
     values = [np.array([scores[metric] for scores in outcome.scores]) for outcome in outcomes]
     low, high = Design([outcome.units for outcome in outcomes]).interval(values)
-    score, baseline = fmean(task.mean() for task in values), fmean(outcome.baseline for outcome in outcomes)
+    score, baseline = (
+        fmean(task.mean() for task in values),
+        fmean(outcome.baseline.score for outcome in outcomes),
+    )
     mean = f", mean of {len(outcomes)} tasks" if len(outcomes) > 1 else ""
     return (
         f"  {name}: {metric} {100 * score:.1f} ({100 * low:.1f} to {100 * high:.1f}){mean}; "
-        f"baseline {100 * baseline:.1f} ({outcomes[0].plan.task.baseline_name})"
+        f"baseline {100 * baseline:.1f} ({rule_names(outcome.baseline.name for outcome in outcomes)})"
     )
 
 

@@ -9,7 +9,7 @@ from lm_eval_legal.documents import BUILT, Document, Origin, by_hash
 from lm_eval_legal.files import read_users_jsonl
 from lm_eval_legal.messages import LegalError
 from lm_eval_legal.mlb import hub
-from lm_eval_legal.mlb.registries import EXTRACTION_TASK, Cell
+from lm_eval_legal.mlb.registries import EXTRACTION_TASK, Cell, one_class_each
 from lm_eval_legal.mlb.rows import Columns, to_documents
 from lm_eval_legal.mlb.spellings import common_spellings
 from lm_eval_legal.text import digest, fold
@@ -45,6 +45,8 @@ def load_cell(cell: Cell, data_dir: Path | None, source: hub.Source | None) -> C
     labels: list[str] = []
     if cell.task != EXTRACTION_TASK:
         spelling = common_spellings(Counter(document.gold[0] for document in (*usable, *pool)))
+        merged = one_class_each(cell, sorted(set(spelling.values())))
+        spelling = {label: merged[common] for label, common in spelling.items()}
         usable, pool = (
             [replace(document, gold=(spelling[document.gold[0]],)) for document in part]
             for part in (usable, pool)

@@ -2,10 +2,6 @@
 # A country's file has the same keys; docs/extending.md describes them.
 one_label: "Answer with exactly one label from this list, and nothing else:"
 cue: "Answer:"
-answer_words: [answer, label, classification, conclusion, result, outcome, category, type, form, prediction]
-denials: [not, "no", never, neither, nor, isn, doesn, cannot, unlike, rather, instead, unlikely]
-hedges: [or, either, maybe, perhaps, possibly, could, might, whether]
-clause_words: [but, because, since, although, while]
 decoys:
   jfc: [this decision, the decision below, court decision, this judgment]
 instructions:

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from lm_eval_legal.mlb.citations import Citation, find_citations, write_citation
+from lm_eval_legal.mlb.citations import Citation, find_citations, format_citation, write_citation
 from lm_eval_legal.text import fold, squeeze
 
 _ACT_KEYS = (
@@ -43,6 +43,16 @@ def norm_strings(value: object, country: str) -> Iterator[str]:
     elif isinstance(value, list):
         for item in value:
             yield from norm_strings(item, country)
+    elif isinstance(value, dict) and {"lexNumber", "lexYear"} <= value.keys():
+        # The Czech registry's object.
+        yield write_citation(
+            f"předpisu č. {value['lexNumber']}/{value['lexYear']} Sb.",
+            str(value.get("paragraphNumber") or ""),
+            country,
+        )
+    elif isinstance(value, dict) and "journalTitle" in value and "text" in value:
+        # The Polish registry's object, whose text has the act and its articles.
+        yield from _journal_entry(str(value["text"] or value["journalTitle"]), country)
     elif isinstance(value, dict):
         fields = {fold(key): item for key, item in value.items() if item not in (None, "")}
         act = next((fields[key] for key in _ACT_KEYS if key in fields), "")
@@ -53,6 +63,13 @@ def norm_strings(value: object, country: str) -> Iterator[str]:
                 yield write_citation(act, str(number), country)
         else:
             yield from norm_strings(list(value.values()), country)
+
+
+def _journal_entry(text: str, country: str) -> list[str]:
+    """One citation for each article of an entry, or the act alone if it has none."""
+    return [format_citation(pair, country) for pair in find_citations(text + "\n", country)] or [
+        squeeze(text)
+    ]
 
 
 def split_norms(field: str, country: str) -> list[str]:

@@ -1,6 +1,6 @@
 """What the pack knows of a country's registry: prompt wording, and the meaning of its labels."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache
 from pathlib import Path
 from typing import Any
@@ -35,6 +35,10 @@ class LabelMeaning:
     english: str = ""
     harmonised: str = ""
     words: tuple[str, ...] = ()
+    # The registry uses several of the names for the same decisions, so they are offered and scored as one.
+    is_one_class: bool = False
+    # The label is also the ordinary word for any decision.
+    is_general: bool = False
 
 
 @cache
@@ -50,12 +54,14 @@ def registry(country: str) -> dict[str, Any]:
 
 def wording(cell: Cell, in_english: bool) -> dict[str, Any]:
     native = registry(cell.country)
-    return native if not in_english and cell.task in native.get("instructions", {}) else english()
+    if not in_english and cell.task in native.get("instructions", {}):
+        return native
+    return english() | {"instructions": english()["instructions"] | native.get("english_instructions", {})}
 
 
-def vocabulary(country: str, key: str) -> list[str]:
-    """Replies mix the country's language with English."""
-    return [*registry(country).get(key, []), *english()[key]]
+def languages(country: str) -> list[str]:
+    """The languages of a reply: the country's, if the pack knows it, and English."""
+    return [registry(country)["language"], "en"] if country in COUNTRIES else ["en"]
 
 
 def decoys(cell: Cell) -> list[str]:
@@ -71,6 +77,8 @@ def known_labels(cell: Cell) -> list[LabelMeaning]:
             entry.get("english", ""),
             entry.get("class", ""),
             tuple(entry.get("words", ())),
+            is_one_class=entry.get("one_class", False),
+            is_general=entry.get("general", False),
         )
         for table in (registry(cell.country), english())
         for entry in table.get("labels", {}).get(cell.task, [])
@@ -80,4 +88,23 @@ def known_labels(cell: Cell) -> list[LabelMeaning]:
 def meanings(cell: Cell, labels: list[str]) -> dict[str, LabelMeaning]:
     """A label that the tables lack means only itself."""
     known = {fold(name): meaning for meaning in reversed(known_labels(cell)) for name in meaning.names}
-    return {label: known.get(fold(label), LabelMeaning((label,))) for label in labels}
+    return {label: known.get(fold(label)) or _of_branches(label, known) for label in labels}
+
+
+def _of_branches(label: str, known: dict[str, LabelMeaning]) -> LabelMeaning:
+    """The Dutch registry writes a main branch before a semicolon, as in "Civiel recht; Arbeidsrecht"."""
+    main, semicolon, branch = label.partition(";")
+    if semicolon and (meaning := known.get(fold(branch))):
+        return replace(meaning, names=(*meaning.names, label))
+    return LabelMeaning((label,), harmonised=known[fold(main)].harmonised if fold(main) in known else "")
+
+
+def one_class_each(cell: Cell, labels: list[str]) -> dict[str, str]:
+    """The label under which each is offered and scored. It is the label itself, unless several are one class."""
+    by_label = meanings(cell, labels)
+    return {
+        label: min((other for other in labels if by_label[other] == meaning), key=fold)
+        if meaning.is_one_class
+        else label
+        for label, meaning in by_label.items()
+    }

@@ -18,18 +18,20 @@ class Level:
     # Above nearly every document's gold count, and the same for all of them.
     labels_asked: int
     listed_in_prompt: bool = True
+    # Its gold has a country's region and groups in place of the country.
+    groups_countries: bool = False
 
 
 LEVELS = {
     "level_1": Level("level_1", 10),
-    "level_2": Level("level_2", 15),
-    "level_3": Level("level_3", 18),
+    "level_2": Level("level_2", 15, groups_countries=True),
+    "level_3": Level("level_3", 18, groups_countries=True),
     "all_levels": Level("original", 15, listed_in_prompt=False),
 }
 
 
 def label_names(level: str, language: str, data_dir: Path | None) -> dict[str, str]:
-    """Id to name. A concept with no name in the language goes by its English one."""
+    """Id to name, in the order of the EuroVoc file. A concept with no name in the language goes by its English one."""
     if data_dir:
         concepts_path = require_file(data_dir / "eurovoc" / downloads.CONCEPTS.name)
         names_path = require_file(data_dir / "eurovoc" / downloads.ALL_NAMES.name)

@@ -6,7 +6,6 @@ from pathlib import Path
 
 from lm_eval_legal.files import read_yaml
 from lm_eval_legal.multieurlex.labels import Level
-from lm_eval_legal.text import fold
 
 
 @dataclass(frozen=True)
@@ -15,15 +14,21 @@ class Wording:
     from_list: str
     without_list: str
     cue: str
-    denials: str
+    list_cue: str
+    countries: str
 
     def instruction(self, level: Level, names: Iterable[str]) -> str:
         task = self.task.format(count=level.labels_asked)
         if not level.listed_in_prompt:
             return f"{task} {self.without_list}"
-        # Names hold commas but no semicolons.
-        listed = "; ".join(sorted(set(names), key=lambda name: (fold(name), name)))
-        return f"{task}\n{self.from_list}\n{listed}"
+        if level.groups_countries:
+            task = f"{task}\n{self.countries}"
+        # The order is that of the EuroVoc file in every language. Names hold commas but no semicolons.
+        return f"{task}\n{self.from_list}\n{'; '.join(dict.fromkeys(names))}"
+
+    def closing(self, level: Level) -> str:
+        """What follows the law. Reminded of the list, a small model leaves fewer forms empty."""
+        return f"\n{self.list_cue}" if level.listed_in_prompt else self.cue
 
 
 WORDING = {

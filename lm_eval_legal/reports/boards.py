@@ -14,6 +14,7 @@ from lm_eval_legal.reports.bands import LabelCounts
 from lm_eval_legal.reports.runs import Entry
 from lm_eval_legal.reports.samples import Samples, read_samples
 from lm_eval_legal.scoring import statistics
+from lm_eval_legal.scoring.baselines import rule_names
 from lm_eval_legal.tasks import catalog
 
 # A task and the data part of its signature.
@@ -109,6 +110,10 @@ class Board:
     @property
     def baseline(self) -> float:
         return fmean(entry.record["baseline"] for entry in self.entries)
+
+    @property
+    def baseline_name(self) -> str:
+        return rule_names(entry.baseline_name for entry in self.entries)
 
     @cached_property
     def design(self) -> statistics.Design | None:

@@ -147,6 +147,7 @@ def _submission(results: Sequence[tuple[Board, Standing]], problems: Problems) -
                 "metric": board.metric,
                 "documents": sum(entry.size for entry in standing.entries),
                 "baseline": in_percent(board.baseline),
+                "baseline_name": board.baseline_name,
                 **standing_data(standing),
                 "nonstandard": _reasons(standing.entries, problems),
             }

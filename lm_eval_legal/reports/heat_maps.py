@@ -30,7 +30,7 @@ def heat_maps(boards: Sequence[Board]) -> Iterator[Table]:
             for system in systems
         ]
         baseline: list[str | Value] = [
-            "trivial baseline",
+            "baseline",
             "",
             *(percent(board.baseline) for board in columns),
         ]

@@ -62,7 +62,7 @@ def leaderboard(board: Board, all_metrics: bool = False) -> Table:
         for line in published(board)
     ]
     data = board.columns[0][1] if board.group_size is None else ", ".join(task for task, _ in board.columns)
-    note = f"Baseline: {board.entries[0].kind.baseline_name}. Data: {data}."
+    note = f"Baseline: {board.baseline_name}. Data: {data}."
     return Table(
         title(board),
         ["Rank", "Model", board.metric, "95% interval", "Baseline", *others, "Protocol"],

@@ -94,6 +94,7 @@ def _board_data(board: Board) -> dict[str, Any]:
         "data": dict(board.columns),
         "documents": sum(entry.size for entry in board.entries),
         "baseline": in_percent(board.baseline),
+        "baseline_name": board.baseline_name,
         "published_with_other_prompts": rankings.published(board),
         "standings": [
             standing_data(standing) | _sample_data(standing, board) for standing in board.standings

@@ -18,6 +18,7 @@ from lm_eval_legal.tasks.record import RECORD_FORMAT
 from lm_eval_legal.tasks.spec import TaskSpec
 
 _RESULTS_NAME = re.compile(r"(.*)_(\d{4}-\d\d-\d\dT[\d.-]+)\.json")
+_BASELINE_BEFORE_VERSION_3 = {"mrp": "label frequency", "acc": "majority class", "f1": "every citation"}
 _SIZE_IN_NAME = re.compile(r"(?<![\d.x])(\d+(?:\.\d+)?)([bm])(?![a-z])", re.IGNORECASE)
 
 
@@ -96,6 +97,10 @@ class Entry:
     @property
     def kind(self) -> type[Task]:
         return kind_of(self.spec)
+
+    @property
+    def baseline_name(self) -> str:
+        return self.record.get("baseline_name") or _BASELINE_BEFORE_VERSION_3[self.kind.headline]
 
     @cached_property
     def signature(self) -> Signature:

@@ -13,7 +13,7 @@ class Value:
     text: str
     # From 0 to 1: how strongly a heat map colours it.
     shade: float | None = None
-    # Interval and trivial baseline, for a format that can draw them.
+    # Interval and baseline, for a format that can draw them.
     bar: tuple[float, float, float] | None = None
 
     def __str__(self) -> str:

@@ -1,20 +1,43 @@
-"""Scores that need no model. Each is fitted on the documents that it is scored on."""
+"""Rules that answer without a model. None of them sees the gold of the document that it answers."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Hashable, Iterable, Mapping, Sequence
 from statistics import fmean
+from typing import Generic, NamedTuple, TypeVar
 
-from lm_eval_legal.scoring.extraction import ExtractionScorer
-from lm_eval_legal.scoring.metrics import r_precision, set_scores
+Label = TypeVar("Label", bound=Hashable)
 
-
-def label_frequency(golds: Sequence[Sequence[str]]) -> float:
-    """mRP of ranking the labels by frequency. With one label per document, the majority class's accuracy."""
-    counts = Counter(label for gold in golds for label in gold)
-    ranking = sorted(counts, key=lambda label: (-counts[label], label))
-    return fmean(r_precision([label in gold for label in ranking[: len(gold)]], len(gold)) for gold in golds)
+# The rule that answers with the labels whose words are in the document.
+LABEL_WORDS = "label words"
 
 
-def copy_every_citation(scorer: ExtractionScorer, text: str, gold: Sequence[str]) -> float:
-    """F1 of listing every article that the text cites from a named act."""
-    return set_scores({pair for pair in scorer.citations(text) if pair.act}, scorer.gold_norms(gold))[0]
+class Baseline(NamedTuple):
+    name: str
+    score: float
+
+
+def best_rule(scores_by_rule: Mapping[str, Sequence[float]]) -> Baseline:
+    """The rule with the highest mean score, the first of equals."""
+    means = {name: fmean(scores) for name, scores in scores_by_rule.items()}
+    return Baseline(*max(means.items(), key=lambda rule: round(rule[1], 12)))
+
+
+def rule_names(names: Iterable[str]) -> str:
+    """The rules behind a mean of baselines. Each task has its own best."""
+    return " or ".join(dict.fromkeys(names))
+
+
+class Frequencies(Generic[Label]):
+    """How often each label is gold, with any one document left out."""
+
+    def __init__(self, golds: Iterable[Iterable[Label]]) -> None:
+        self._counts = Counter(label for gold in golds for label in gold)
+        self._ranking = sorted(self._counts, key=lambda label: (-self._counts[label], str(label)))
+
+    def most_frequent(self, count: int, left_out: Sequence[Label]) -> list[Label]:
+        """The most frequent labels of all documents but the one whose gold is `left_out`."""
+        counts = {
+            label: self._counts[label] - (label in left_out)
+            for label in self._ranking[: count + len(left_out)]
+        }
+        return sorted(filter(counts.get, counts), key=lambda label: (-counts[label], str(label)))[:count]

@@ -1,51 +1,58 @@
 """Reads the one class that a reply gives, and scores it."""
 
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from typing import NamedTuple
 
 from lm_eval_legal.mlb import registries
-from lm_eval_legal.scoring.json_replies import json_names, json_value
-from lm_eval_legal.scoring.replies import Echoes, final_answer, first_lines, heads, split_marker
+from lm_eval_legal.phrases import Phrases
+from lm_eval_legal.scoring.class_sentences import Name, SentenceReader
+from lm_eval_legal.scoring.echoes import Echoes
+from lm_eval_legal.scoring.json_replies import json_names
+from lm_eval_legal.scoring.lines import Kind, Line, heads, sort_line, sort_lines
+from lm_eval_legal.scoring.replies import final_answer, opening_of
+from lm_eval_legal.scoring.reply_words import ReplyWords, Role, reply_words
 from lm_eval_legal.text import fold
 
 HARMONISED_TASKS = ("ctc", "ccp")
-_SENTENCE_END = re.compile(r"(?<=[.!?])[*_]{0,2}\s+|\n")
-_CLAUSE_END = re.compile(r"[,;:]")
-_BOLD = re.compile(r"\*\*([^*\n]{1,200})\*\*")
 _NEXT_PIECE = re.compile(r"[,;/.()\n]")
-_MOST_SENTENCES = 200
+
+
+class _Verdict(NamedTuple):
+    """A line that is a label, with at most a lead-in and a comment."""
+
+    # None where the comment takes the label back, or offers a second one.
+    label: str | None
+    place: int
+    role: Role
+    is_commented: bool
+    is_item: bool
 
 
 class ClassificationScorer:
     def __init__(self, cell: registries.Cell, labels: Sequence[str], instruction: str) -> None:
-        self._echoes = Echoes(instruction, self._whole)
         self._harmonise = cell.task in HARMONISED_TASKS
         meanings = registries.meanings(cell, list(labels))
         self._classes = {label: meaning.harmonised or label for label, meaning in meanings.items()}
-
-        def words(key: str) -> set[str]:
-            return set(map(fold, registries.vocabulary(cell.country, key)))
-
-        self._denials, self._hedges = words("denials"), words("hedges")
-        self._answer_words, self._clause_words = words("answer_words"), words("clause_words")
+        languages = registries.languages(cell.country)
+        self._words = reply_words(languages[0])
         # Later entries win. None marks a phrase that may hold a label's word and yet names no label here.
         absent = [name for meaning in registries.known_labels(cell) for name in meaning.names]
-        self._names: dict[str, str | None] = dict.fromkeys(map(fold, [*registries.decoys(cell), *absent]))
-        self._names |= {fold(name): label for label in reversed(labels) for name in meanings[label].names}
-        self._names |= {fold(label): label for label in labels}
+        names: list[tuple[str, str | None]] = [(name, None) for name in (*registries.decoys(cell), *absent)]
+        names += [(name, label) for label in reversed(labels) for name in meanings[label].names]
+        names += [(label, label) for label in labels]
         self._own_names = {
             label: set(map(fold, (*meaning.names, meaning.english))) - {""}
             for label, meaning in meanings.items()
         }
         # Only as a whole answer: a line of the prompt's list, and English words as common as "judgment".
-        self._whole_names = {
-            f"{fold(label)} {name}": label for label in labels for name in self._own_names[label]
-        }
-        self._whole_names |= {
-            fold(meaning.english): label for label, meaning in meanings.items() if meaning.english
-        }
-        self._whole_names |= {name: label for name, label in self._names.items() if label}
-        self._sizes = sorted({len(name.split()) for name in self._names} - {0}, reverse=True)
+        listed = [(f"{label} {name}", label) for label in labels for name in self._own_names[label]]
+        english = [(meaning.english, label) for label, meaning in meanings.items()]
+        self._label_of = Phrases([*listed, *english, *(pair for pair in names if pair[1])], languages).whole
+        general = {label for label, meaning in meanings.items() if meaning.is_general}
+        self._sentences = SentenceReader(Phrases(names, languages), languages[0], general)
+        self._echoes = Echoes(instruction, self._label_of)
 
     def score(self, reply: str, gold: Sequence[str], text: str) -> dict[str, object]:
         label, (truth,) = self.read(reply, text), gold
@@ -56,99 +63,120 @@ class ClassificationScorer:
             )
         return scores | {"unparsed": float(label is None), "answer": [label]}
 
-    def begins_with_answer(self, reply: str, text: str) -> bool:
-        names = json_names(json_value(final_answer(reply))) or first_lines(reply)
-        return bool(names) and any(self._verdicts(names[0].strip(), any_lead=True))
-
     def read(self, reply: str, text: str) -> str | None:
-        answer = final_answer(reply)
-        answer = "\n".join(json_names(json_value(answer))) or answer
-        lines = [line.strip() for line in self._echoes.other_lines(answer, text)]
-        lines = [line for line in lines if fold(line)]
-        if lines and (first := self._verdicts(lines[0], any_lead=True)):
-            verdicts = first.union(*map(self._verdicts, lines[1:2]))
-        else:
-            verdicts = set()
-            for line, previous in zip(lines, ["", *lines], strict=False):
-                if not (previous.endswith(":") and self._denials & set(fold(previous).split())):
-                    verdicts |= self._verdicts(line)
-        if verdicts:
-            return verdicts.pop() if len(verdicts) == 1 else None
-        return self._from_prose("\n".join(lines))
+        """The reply's class. The first of these that it has decides, and must agree with itself.
 
-    def _verdicts(self, line: str, any_lead: bool = False) -> set[str | None]:
-        """The label of a line that is one, bare or after "Answer:", with at most a comment.
-
-        None stands for a label that the comment takes back.
+        1. A verdict that is called final.
+        2. A label alone on the first line, unless a list of labels begins there.
+        3. Verdicts that are announced, as in "Answer: supreme".
+        4. A label with a comment on the first line, unless a list of labels begins there.
+        5. Other verdicts, those without a comment first.
+        6. The label that its sentences assert.
         """
-        item = split_marker(line)[1]
-        lead, _, rest = item.partition(":")
-        lead_words = set(fold(lead).split())
-        introduced = (any_lead or lead_words & self._answer_words) and not lead_words & self._denials
-        for candidate in (line, item, rest.strip() if introduced else ""):
-            before, comma, after = candidate.partition(",")
-            for head, comment in [*heads(candidate), (before, comma + after)]:
-                if label := self._whole(head):
-                    asked = head.rstrip("* ").endswith("?") or comment.startswith("?")
-                    return {None if asked or self._takes_back(label, comment) else label}
-        return set()
+        lines = self._lines(final_answer(reply), text)
+        verdicts = [verdict for verdict in self._verdicts(lines) if verdict.role is not Role.REJECTED]
+        opening = verdicts[:1] if verdicts and verdicts[0].place == 0 and not _begins_list(verdicts) else []
+        for deciding in (
+            [one for one in verdicts if one.role is Role.FINAL][-1:],
+            [one for one in opening if not one.is_commented],
+            [one for one in verdicts if one.role is Role.ANSWER],
+            opening,
+            [one for one in verdicts if not one.is_commented],
+            verdicts,
+        ):
+            if labels := {verdict.label for verdict in deciding}:
+                return labels.pop() if len(labels) == 1 else None
+        roles = self._roles(lines)
+        prose = [line.text for line, role in zip(lines, roles, strict=True) if role is not Role.REJECTED]
+        return self._sentences.read("\n".join(prose), self._label_of)
+
+    def begins_with_answer(self, reply: str, text: str) -> bool:
+        verdicts = self._verdicts(self._lines(opening_of(reply), text))
+        return any(verdict.label and verdict.place == 0 for verdict in verdicts)
+
+    def was_stopped_early(self, reply: str, gold: Sequence[str], text: str) -> bool:
+        return False
+
+    def _lines(self, answer: str, text: str) -> list[Line]:
+        """The lines that say something. The names in JSON become lines of their own."""
+        lines = []
+        for line in self._echoes.mark(sort_lines(answer, self._label_of), text):
+            if line.kind is Kind.JSON:
+                lines += [sort_line(name, self._label_of) for name in json_names(line.value)]
+            else:
+                lines.append(line)
+        lines = [line for line in lines if line.kind not in (Kind.BLANK, Kind.ECHO)]
+        return lines[:1] + [self._without_aside_heading(line) for line in lines[1:]]
+
+    def _without_aside_heading(self, line: Line) -> Line:
+        """Drops a heading such as "Uzasadnienie:", which begins the reasons although it is also a label."""
+        lead, colon, rest = line.text.partition(":")
+        is_heading = colon and self._label_of(lead) and self._words.role(lead) is Role.ASIDE
+        return replace(line, text=rest.strip("*_ ")) if is_heading else line
+
+    def _roles(self, lines: Sequence[Line]) -> Iterator[Role]:
+        """What its heading says of each line. A heading holds for the next line, or for a whole list."""
+        role = Role.NEUTRAL
+        for line, previous in zip(lines, [None, *lines], strict=False):
+            if previous and previous.kind is Kind.HEADING:
+                role = self._role(previous.text)
+            elif not (
+                previous and (previous.is_item or self._label_of(previous.text)) and self._label_of(line.text)
+            ):
+                role = role if previous and previous.is_item and line.is_item else Role.NEUTRAL
+            yield role
+
+    def _role(self, lead: str) -> Role:
+        # A reply has one class, so any denial before a label rejects it.
+        is_denied = self._sentences.words_for(lead).denials.any_in(fold(lead).split())
+        return Role.REJECTED if is_denied else self._words.role(lead)
+
+    def _verdicts(self, lines: Sequence[Line]) -> Iterator[_Verdict]:
+        for place, (line, role) in enumerate(zip(lines, self._roles(lines), strict=True)):
+            lead, colon, rest = line.text.partition(":")
+            lead_role = self._role(lead) if colon else Role.NEUTRAL
+            readings = [(line.text, role)]
+            if lead_role >= Role.ANSWER:
+                readings.insert(0, (rest.strip(), lead_role))
+            elif colon and place == 0:
+                readings.append((rest.strip(), lead_role))
+            for text, own_role in readings:
+                if found := self._leading_label(text):
+                    label, comment = found
+                    yield _Verdict(label, place, own_role, len(fold(comment).split()) > 2, line.is_item)
+                    break
+
+    def _leading_label(self, text: str) -> tuple[str | None, str] | None:
+        """The label that a text begins with, and its comment."""
+        before, comma, after = text.partition(",")
+        for head, comment in [*heads(text), (before, comma + after)]:
+            if label := self._label_of(head):
+                is_question = head.rstrip("* ").endswith("?") or comment.startswith("?")
+                return None if is_question or self._takes_back(label, comment) else label, comment
+        return None
 
     def _takes_back(self, label: str, comment: str) -> bool:
         """Whether what follows a label denies it or offers a second one."""
-        piece = next(filter(None, map(fold, _NEXT_PIECE.split(comment, 4))), "")
-        if not piece or piece in self._own_names[label]:
+        piece = next((piece for piece in _NEXT_PIECE.split(comment, 4) if fold(piece)), "")
+        if not piece or fold(piece) in self._own_names[label]:
             return False
-        words = list(self._mask_names(piece.split()))
-        if self._denials.intersection(words):
-            return len(words) == 1
-        is_offer = len(words) <= 2 or words[0] in self._hedges
-        return is_offer and any(word in self._classes and word != label for word in words)
+        words, tokens = self._sentences.words_for(piece), self._sentences.tokens(piece)
+        others = {token.label for token in tokens if isinstance(token, Name)} - {label, None}
+        if any(token in words.denials or token in words.without for token in tokens):
+            # "not common" denies another label, and "no appeal was lodged" something else.
+            return not others and (len(tokens) == 1 or _denies_answer(tokens, words))
+        return bool(others) and (len(tokens) <= 2 or tokens[0] in words.hedges)
 
-    def _from_prose(self, answer: str) -> str | None:
-        """One label, asserted in the first or last sentence, and no other asserted anywhere."""
-        sentences = [sentence for sentence in _SENTENCE_END.split(answer, _MOST_SENTENCES) if fold(sentence)]
-        asserted = [set(self._asserted(sentence)) for sentence in sentences]
-        if not asserted:
-            return None
-        bold = {self._whole(name) for name in _BOLD.findall(answer)} - {None}
-        if len(bold) == 1 and bold <= asserted[0] and None not in asserted[0]:
-            return bold.pop()
-        finished = sentences[-1].rstrip("*_ ").endswith((".", "!"))
-        everywhere = set().union(*asserted)
-        placed = asserted[0] or (finished and asserted[-1])
-        return everywhere.pop() if len(everywhere) == 1 and placed else None
 
-    def _asserted(self, sentence: str) -> Iterator[str | None]:
-        """Each label that the sentence names without denying it; None for one that it only weighs."""
-        for clause in self._clauses(sentence):
-            labels = [word for word in clause if word in self._classes]
-            if not self._denials.intersection(clause):
-                weighed = self._hedges.intersection(clause) or sentence.rstrip().endswith("?")
-                yield from (None if weighed else label for label in labels)
+def _denies_answer(tokens: Sequence[str | Name], words: ReplyWords) -> bool:
+    """As in "this is not the answer" and "is incorrect"."""
+    is_denied = any(token in words.denials for token in tokens)
+    return is_denied and len(tokens) <= 6 and (tokens[-1] in words.answer or tokens[-1] in words.denials)
 
-    def _clauses(self, sentence: str) -> Iterator[list[str | None]]:
-        for part in _CLAUSE_END.split(sentence):
-            clause: list[str | None] = []
-            for word in self._mask_names(fold(part).split()):
-                if word in self._clause_words:
-                    yield clause
-                    clause = []
-                else:
-                    clause.append(word)
-            yield clause
 
-    def _mask_names(self, words: list[str]) -> Iterable[str | None]:
-        """The words, with each name, the longest first, replaced by its label."""
-        position = 0
-        while position < len(words):
-            for size in self._sizes:
-                if (phrase := " ".join(words[position : position + size])) in self._names:
-                    yield self._names[phrase]
-                    position += size
-                    break
-            else:
-                yield words[position]
-                position += 1
-
-    def _whole(self, name: str) -> str | None:
-        return self._whole_names.get(fold(name))
+def _begins_list(verdicts: Sequence[_Verdict]) -> bool:
+    """Whether the second line is another label, written like the first. A remark is not."""
+    first, second = verdicts[0], verdicts[1] if len(verdicts) > 1 else None
+    if not second or second.place != 1 or second.label == first.label or second.role is not first.role:
+        return False
+    return not second.is_commented or (first.is_commented and first.is_item == second.is_item)

@@ -98,7 +98,7 @@ class Asker:
     def _give_longer_room(self, places: Iterable[Place]) -> None:
         requests = {
             place: self._plans[place.task].request(
-                place.document, Room.LONGER, with_stops=not self.seen[place].is_open
+                place.document, Room.LONGER, with_stops=not self.seen[place].may_be_stopped
             )
             for place in places
             if self.seen[place].request.room is Room.ANSWER and self._can_use(Room.LONGER, place)

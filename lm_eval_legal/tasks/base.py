@@ -2,7 +2,6 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
-from functools import cached_property
 from typing import Protocol
 
 from lm_eval_legal.documents import Document, Origin, by_hash
@@ -11,7 +10,7 @@ from lm_eval_legal.protocol.cutting import keep_ends
 from lm_eval_legal.protocol.label_words import LabelWords
 from lm_eval_legal.protocol.prompts import Example, Template
 from lm_eval_legal.protocol.settings import Settings
-from lm_eval_legal.scoring.baselines import label_frequency
+from lm_eval_legal.scoring.baselines import Baseline, best_rule
 from lm_eval_legal.tasks.spec import TaskSpec
 
 
@@ -22,14 +21,17 @@ class Scorer(Protocol):
     def begins_with_answer(self, reply: str, text: str) -> bool:
         """Whether the reply gives its answer at once, and not in the course of reasoning."""
 
+    def was_stopped_early(self, reply: str, gold: Sequence[str], text: str) -> bool:
+        """Whether a stop string may have ended the reply before its answer."""
+
 
 class Task(ABC):
     # Raise it with any change that moves scores.
     version: int
     headline: str
     metrics: tuple[str, ...]
-    baseline_name: str
     default_max_chars: int
+    pool_advice = ""
 
     documents: list[Document]
     origin: Origin
@@ -53,8 +55,14 @@ class Task(ABC):
             )
         if reasons:
             log.warning(f"{self.spec.name}: scoring {len(documents)} documents. Left out: {reasons}.")
-        kept = {document.id for document in by_hash(documents)[: self.spec.keep]} if self.spec.keep else None
-        self.documents = [document for document in documents if kept is None or document.id in kept]
+        self.documents = documents
+        if keep := self.spec.keep:
+            # Each part is the next so many documents, from the start again where there are too few.
+            shuffled, start = by_hash(documents), keep * self.spec.part
+            kept = {
+                shuffled[place % len(shuffled)].id for place in range(start, start + min(keep, len(shuffled)))
+            }
+            self.documents = [document for document in documents if document.id in kept]
 
     @property
     def masked(self) -> bool:
@@ -72,16 +80,17 @@ class Task(ABC):
     def cut(self, document: Document, chars: int) -> str:
         return keep_ends(document, chars)
 
-    @cached_property
+    @property
     def label_words(self) -> LabelWords:
-        return LabelWords({label: [name] for label, name in self.labels.items()})
+        """Finds the words of the labels, for a task that has labels."""
+        raise NotImplementedError
 
     def examples(self, shots: int) -> list[Document]:
         pool = self.pool if shots else []
         if not 0 <= shots <= len(pool):
             raise LegalError(
                 f"{self.spec.name} has {len(self.pool)} examples in its pool, and {shots} were asked for. "
-                "Lower --num_fewshot, or give it a larger pool."
+                f"Lower --num_fewshot, or give it a larger pool.{self.pool_advice}"
             )
         return pool[:shots]
 
@@ -89,9 +98,13 @@ class Task(ABC):
         """The documents of a run with this many examples. No example is ever scored."""
         return self.documents
 
-    def baseline(self, documents: Sequence[Document]) -> float:
-        """The headline score without a model."""
-        return label_frequency([document.gold for document in documents])
+    def baseline(self, documents: Sequence[Document]) -> Baseline:
+        """The best headline score of a rule that needs no model."""
+        return best_rule(self.rule_scores(documents))
+
+    @abstractmethod
+    def rule_scores(self, documents: Sequence[Document]) -> dict[str, list[float]]:
+        """The headline score of each rule on each document."""
 
     def ranks_read(self, document: Document) -> int | None:
         """None unless the answer is a ranking."""

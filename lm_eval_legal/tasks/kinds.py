@@ -7,6 +7,7 @@ from pathlib import Path
 from lm_eval_legal.documents import MADE_UP, Origin
 from lm_eval_legal.messages import LegalError
 from lm_eval_legal.mlb.registries import EXTRACTION_TASK, Cell
+from lm_eval_legal.multieurlex.labels import LEVELS
 from lm_eval_legal.multieurlex.wording import WORDING
 from lm_eval_legal.protocol.settings import Settings
 from lm_eval_legal.scoring.classification import ClassificationScorer
@@ -42,11 +43,11 @@ def load_task(spec: TaskSpec, settings: Settings) -> Task:
 def make_scorer(spec: TaskSpec, labels: Mapping[str, str], instruction: str) -> Scorer:
     """Takes only what a results file records, so that replies can be scored again without the data."""
     if not spec.cell:
-        denials = f"{WORDING[str(spec.language)].denials} {WORDING['en'].denials}".split()
-        return RankingScorer(labels, instruction, denials)
+        cue = WORDING[str(spec.language)].closing(LEVELS[str(spec.level)])
+        return RankingScorer(labels, instruction, str(spec.language), cue)
     cell = Cell.named(spec.cell)
     if cell.task == EXTRACTION_TASK:
-        return ExtractionScorer(cell.country)
+        return ExtractionScorer(cell.country, instruction)
     return ClassificationScorer(cell, list(labels), instruction)
 
 

@@ -50,12 +50,22 @@ class Observation:
     def has_answer(self) -> bool:
         return not self.scores["unparsed"]
 
+    @cached_property
+    def may_be_stopped(self) -> bool:
+        """Whether a stop string may have fired in reasoning or notes, before the answer."""
+        request = self.request
+        if not request.generation.get("until"):
+            return False
+        if self.is_open or self.is_at_limit or not request.plan.stops_at_rank:
+            return self.is_open
+        return request.plan.scorer.was_stopped_early(self.scored, request.document.gold, request.text)
+
     @property
     def needs_room(self) -> bool:
         """Whether more tokens, or no stop strings, may change the score."""
         if self.has_failed or self.request.constraint:
             return False
-        if self.is_open and self.request.generation["until"]:
+        if self.may_be_stopped:
             return True
         return self.is_at_limit and (self.thought is not Thought.NONE or not self._is_settled)
 

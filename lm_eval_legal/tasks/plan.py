@@ -106,6 +106,8 @@ class Plan:
         self.generation = {key: value for key, value in generation.items() if key not in _LENGTH_ARGUMENTS}
         self.generation |= {"until": self.users_stops or [RUN_ON_STOP], "max_gen_toks": self._answer_tokens}
         self._fitter = model.window and Fitter(model.window, documents, self.shown, self._render)
+        # Extra room from the user is meant for reasoning, which may hold a numbered list.
+        self.stops_at_rank = model.stops_safely and self._answer_tokens <= task.answer_tokens
         # Anthropic's API takes its reasoning budget among these, and refuses a lower limit.
         asks_to_think = "enabled" in str(generation.get("thinking"))
         self.first_room = Room.REASONING if model.cues.expected or asks_to_think else Room.ANSWER
@@ -174,8 +176,7 @@ class Plan:
     def _stops(self, document: Document) -> list[str]:
         """A ranking stops after the last rank that a metric reads. The prompt doesn't show where that is."""
         ranks = self.task.ranks_read(document)
-        # Extra room from the user is meant for reasoning, which may hold a numbered list.
-        if ranks and self.model.stops_safely and self._answer_tokens <= self.task.answer_tokens:
+        if ranks and self.stops_at_rank:
             return [*self.generation["until"], stop_after_rank(ranks)]
         return list(self.generation["until"])
 

@@ -24,6 +24,7 @@ def run_record(
     model: Identity | None = None,
 ) -> dict[str, Any]:
     """Enough to score the replies again, and to check the run, without the data."""
+    baseline = task.baseline(scored)
     return {
         "format": RECORD_FORMAT,
         "pack_version": __version__,
@@ -32,7 +33,8 @@ def run_record(
         "origin": asdict(task.origin),
         "split": task.split,
         "left_out": task.left_out,
-        "baseline": task.baseline(scored),
+        "baseline": baseline.score,
+        "baseline_name": baseline.name,
         "fertility": fertility,
         "training": training
         and {name: getattr(training, name) for name in ("level", "languages", "label_counts")},

@@ -23,6 +23,8 @@ class TaskSpec:
     instruction: str | None = None
     # Score only this many documents, chosen by a hash of the id.
     keep: int | None = None
+    # Which of the successive sets of that many, from 0.
+    part: int = 0
     # Read the made-up documents inside the package.
     made_up: bool = False
 
@@ -50,6 +52,8 @@ class TaskSpec:
 
         if self.keep is not None and (type(self.keep) is not int or self.keep < 1):
             raise refuse("keep", "a whole number of documents, from 1")
+        if type(self.part) is not int or self.part < 0:
+            raise refuse("part", "a whole number from 0")
         if not isinstance(self.made_up, bool):
             raise refuse("made_up", "true or false")
         for key in ("level", "language", "cell", "examples_from", "instruction"):

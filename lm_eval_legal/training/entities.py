@@ -23,7 +23,7 @@ Span = tuple[int, int]
 
 class EntityFinder:
     def __init__(self, terms: Iterable[str]) -> None:
-        self._terms = LabelWords({"term": [*terms, *_SHORT_INSTITUTIONS]})
+        self._terms = LabelWords({"term": [*terms, *_SHORT_INSTITUTIONS]}, languages=["en"])
 
     def spans(self, text: str) -> list[Span]:
         """Acts and terms in the order of the text, each wording at its first mention."""

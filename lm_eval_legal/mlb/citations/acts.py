@@ -56,6 +56,13 @@ class ActReader:
         for name, act in numbered.items():
             if mention := self.read(conventions.spelling.normalise(name), 0):
                 self._listed_by_identity.setdefault(mention.act, act)
+        # "№ 1058" is "№ 1058-IV", unless two listed acts have that number.
+        by_serial: dict[str, set[str]] = {}
+        for identity, act in self._listed_by_identity.items():
+            by_serial.setdefault(re.sub(r"(?<=\d)-[^\W\d]+$", "", identity), set()).add(act)
+        self._listed_by_identity |= {
+            serial: acts.pop() for serial, acts in by_serial.items() if len(acts) == 1
+        }
 
     def read(self, text: str, start: int) -> Mention | None:
         """The act whose mention begins at `start`, if one does."""
@@ -219,13 +226,11 @@ class ActReader:
         if details.listed or not kind or journal in self._listed_by_identity:
             return details.listed or journal
         issuer = " ".join(self.names.stems(details.issuer))
-        if number and (kind.by_number or not details.title):
-            if number["year"]:
-                return f"{kind.label} {written['number']} {number['serial']}/{number['year']}"
-            serial = "-".join(filter(None, number.group("serial", "series")))
-            return " ".join(
-                filter(None, (kind.label, issuer if kind.issued else "", written["number"], serial))
-            )
+        if number:
+            numbered = self._numbered(number, kind, issuer)
+            # A listed number outweighs a title beside it, which may be shortened.
+            if kind.by_number or not details.title or numbered in self._listed_by_identity:
+                return numbered
         if details.title:
             # A title that opens with "on" is never inflected, so its endings tell acts apart.
             fixed = self.conventions.title_start.match(details.title.lstrip())
@@ -236,6 +241,13 @@ class ActReader:
             day = f"{int(date['day']):02}.{month:02}.{_full_year(date['year'])}"
             return f"{kind.label} {written['dated']} {day}"
         return journal or (f'{kind.label} "{issuer}"' if issuer else "")
+
+    def _numbered(self, number: re.Match[str], kind: Kind, issuer: str) -> str:
+        sign = self.conventions.written["number"]
+        if number["year"]:
+            return f"{kind.label} {sign} {number['serial']}/{number['year']}"
+        serial = "-".join(filter(None, number.group("serial", "series")))
+        return " ".join(filter(None, (kind.label, issuer if kind.issued else "", sign, serial)))
 
 
 def _end(pattern: re.Pattern[str], text: str, start: int) -> int:

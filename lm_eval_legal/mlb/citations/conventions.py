@@ -31,6 +31,8 @@ class Conventions:
         self.acts: dict[str, list[str]] = data["acts"]
         self.former_editions: dict[str, dict[int, str]] = data.get("former_editions", {})
         self.last_articles: dict[str, int] = data.get("last_articles", {})
+        self.shared_titles: dict[str, list[str]] = data.get("shared_titles", {})
+        self.successors: dict[str, dict[str, Any]] = data.get("successors", {})
         self.written: dict[str, str] = data["written"]
         self._words: dict[str, list[str]] = data["words"]
         groups = [*data["sub_units"], *(kind["words"] for kind in data["kinds"].values())]
@@ -112,6 +114,7 @@ class Conventions:
             rf"(?: ?{words('year')})?[ ,.]{{0,2}}(?:{words('number')} ?\d{{1,3}}[ ,]{{0,2}}|\d{{1,3}}\.)?"
             rf"(?:{words('item')} ?)?(?P<item>\d{{1,4}})"
         )
+        self.transitional = re.compile(words("transitional"))
         self.approved = re.compile(rf"{words('approved')} ")
         self.country = re.compile(rf" {words('country')}")
         self.title_end = re.compile(

@@ -50,6 +50,14 @@ acts_with_other_marker: [Ústavy, Listiny, úmluvy, protokolu, smlouvy, směrnic
 former_editions:
   zákona č. 89/2012 Sb.: {1964: zákona č. 40/1964 Sb.}
   zákona č. 262/2006 Sb.: {1965: zákona č. 65/1965 Sb.}
+successors:
+  zákona č. 40/1964 Sb.: {after: 880, act: zákona č. 89/2012 Sb.}
+shared_titles:
+  občanský zákoník: [zákona č. 89/2012 Sb., zákona č. 40/1964 Sb.]
+  zákoník práce: [zákona č. 262/2006 Sb., zákona č. 65/1965 Sb.]
+  stavební zákon: [zákona č. 183/2006 Sb., zákona č. 283/2021 Sb.]
+  zákon o spotřebitelském úvěru: [zákona č. 257/2016 Sb., zákona č. 145/2010 Sb.]
+  zákon o pojištění odpovědnosti z provozu vozidla: [zákona č. 168/1999 Sb., zákona č. 30/2024 Sb.]
 acts:
   zákona č. 89/2012 Sb.: [občanský zákoník, o. z., NOZ, obč. zákoník, nový občanský zákoník, Civil Code]
   zákona č. 40/1964 Sb.: [obč. zák., starý občanský zákoník, SOZ]
@@ -81,6 +89,13 @@ acts:
   zákona č. 91/2012 Sb.: [zákon o mezinárodním právu soukromém, ZMPS]
   zákona č. 216/1994 Sb.: [zákon o rozhodčím řízení]
   zákona č. 257/2016 Sb.: [zákon o spotřebitelském úvěru, ZoSÚ., ZSÚ]
+  zákona č. 145/2010 Sb.: []
+  zákona č. 30/2024 Sb.: []
+  zákona č. 37/2004 Sb.: [zákon o pojistné smlouvě]
+  zákona č. 370/2017 Sb.: [zákon o platebním styku]
+  zákona č. 72/1994 Sb.: [zákon o vlastnictví bytů, bytový zákon]
+  zákona č. 67/2013 Sb.: [zákon o službách, zákon o službách spojených s užíváním bytů]
+  zákona č. 582/1991 Sb.: [zákon o organizaci a provádění sociálního zabezpečení]
   zákona č. 634/1992 Sb.: [zákon o ochraně spotřebitele]
   zákona č. 168/1999 Sb.: [zákon o pojištění odpovědnosti z provozu vozidla,
     zákon o pojištění odpovědnosti za újmu způsobenou provozem vozidla]

@@ -6,8 +6,9 @@ from typing import NamedTuple
 
 from lm_eval_legal.mlb.citations.acts import ActReader, act_reader
 from lm_eval_legal.mlb.citations.conventions import Conventions
+from lm_eval_legal.mlb.citations.editions import has_number_of
 from lm_eval_legal.mlb.citations.layout import Line, split_lines
-from lm_eval_legal.mlb.citations.linking import NEARBY, LineReader, Linked
+from lm_eval_legal.mlb.citations.linking import LONGEST_LEAD, NEARBY, LineReader, Linked
 from lm_eval_legal.mlb.citations.provisions import Number, Run, expand
 
 MOST_EXPANDED = 20_000  # articles in one text, after which a range gives only its ends
@@ -16,6 +17,7 @@ SHORT_TAIL = 12  # characters; a full stop so soon after an article ends an abbr
 _CLOSED = re.compile(r'(?:[)|;]|\w"+)\.?$')
 _CUT_YEAR = re.compile(r"\d(?:/(?:\d?|19|20|\d{3})|-)$")
 _SERIAL = re.compile(r"[ .]\d{1,3}$")  # a gazette number that has lost its year
+_DIGIT = re.compile(r"\d")
 _BLANK_LINE = re.compile(r"\S *\n *\n")
 
 
@@ -48,8 +50,56 @@ def find_citations(text: str, country: str) -> list[Citation]:
             numbers = [first, last] if first == last or expanded > MOST_EXPANDED else expand(first, last)
             expanded += len(numbers) - 2
             for number in dict.fromkeys(numbers):
-                found[Citation(owner, _article(acts.conventions, number, owner))] = None
+                edition = _edition(acts.conventions, owner, number, normalised)
+                found[Citation(edition, _article(acts.conventions, number, edition))] = None
     return list(found)
+
+
+def find_acts(line: str, country: str) -> list[str]:
+    """The acts that a line lists without an article, as "zákon č. 634/1992 Sb." and "k.c., k.p.c." do."""
+    reader = act_reader(country)
+    conventions = reader.conventions
+    found = []
+    for piece in conventions.spelling.normalise(line[:LONGEST_LEAD]).replace("*", "").split(";"):
+        # A registry writes an empty article as "§ z. č. 89/2012 Sb.".
+        marker = conventions.marker.match(piece := piece.strip(' "'))
+        start = marker.end() if marker else 0
+        while mention := reader.read(piece, start := start + _gap(piece, start)):
+            rest = piece[mention.end :].strip()
+            ends_item = not rest.strip('."') or rest[0] in ",(:-"
+            # Any sentence may begin with "Prawo".
+            is_sentence = not mention.listed and not _DIGIT.search(mention.act) and piece.endswith(".")
+            if not mention.act or not ends_item or is_sentence or mention.end <= start:
+                break
+            found.append(mention.act)
+            start = mention.end
+    return found
+
+
+def _gap(text: str, start: int) -> int:
+    return len(text) - start - len(text[start:].lstrip(" ,"))
+
+
+def begins_with_citation(line: str, country: str) -> bool:
+    """Whether an article or an act stands at the start of a line, after a short label at most."""
+    reader = act_reader(country)
+    start = reader.conventions.spelling.normalise(line[:NEARBY]).strip(' *"')
+    lead, colon, rest = start.partition(":")
+    starts = [start, rest.strip(' *"')] if colon and len(lead.split()) <= 3 else [start]
+    for text in starts:
+        token, mention = reader.conventions.token.match(text), reader.read(text, 0)
+        is_provision = token and str(token.lastgroup).startswith(("article", "level"))
+        if (is_provision and _DIGIT.search(text[:20])) or (mention and mention.listed):
+            return True
+    return False
+
+
+def _edition(conventions: Conventions, act: str, number: Number, text: str) -> str:
+    """A former code's short name with an article that it never had means the present code."""
+    successor = conventions.successors.get(act)
+    if successor and number.base > successor["after"] and not has_number_of(act, text):
+        return successor["act"]
+    return act
 
 
 def _link_lines(acts: ActReader, normalised: str) -> tuple[list[Linked], _LastLine | None]:

@@ -49,6 +49,8 @@ class LineReader:
             position = max(run.end, start + 1)
             if not (run.articles or run.points):
                 continue
+            if not run.articles and self._is_transitional(line, gap_start, run):
+                continue
             after = self._act_after(line, run)
             if not marked and not (after and after.listed):
                 position = start + 1
@@ -73,6 +75,14 @@ class LineReader:
             return self._act_before(text, 0, len(text))
         mention = self._read_act(text, 0)
         return mention.act if mention and _CELL_END.match(text, mention.end) else ""
+
+    def _is_transitional(self, line: str, start: int, run: Run) -> bool:
+        """Whether these are points of an act's closing provisions, whose numbers are no articles."""
+        start, end = max(start, run.end - NEARBY), run.end + NEARBY // 2
+        following = self.conventions.marker.search(line, run.end, end)
+        return bool(
+            self.conventions.transitional.search(line, start, following.start() if following else end)
+        )
 
     def _run(self, line: str, start: int) -> Run:
         run, tokens = read_run(self.acts, line, start, self.steps_left)

@@ -45,7 +45,11 @@ class Spelling:
         return _SPACES.sub(" ", _SUPERSCRIPT_START.sub(r"^\g<0>", text).translate(self._letters))
 
     def _stem(self, word: str) -> str:
-        """Strips until nothing is left to strip, so that a stem is its own stem."""
+        """Strips until nothing is left to strip, so that a stem is its own stem.
+
+        The pack's lemmatiser needs accents, which a citation may lack. Without them it gives another lemma for 110
+        of the 140 inflected words in the Czech table, 45 of 190 in the Polish and 19 of 117 in the Ukrainian.
+        """
         word = word[:40]
         while True:
             longest = len(word) - SHORTEST_STEM

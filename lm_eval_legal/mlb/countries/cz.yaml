@@ -1,16 +1,13 @@
 names: [czech, czechia, cs]
+language: cs
 one_label: "Odpověz právě jedním označením z tohoto seznamu a ničím jiným:"
 cue: "Odpověď:"
-answer_words: [odpověď, označení, typ, forma, druh]
-denials: [ne, není, nejde, nejedná, nikoli, nikoliv, ani]
-hedges: [nebo, anebo, či, možná, buď]
-clause_words: [ale, nýbrž, protože, neboť]
 instructions:
   ctc: Přečti si následující soudní rozhodnutí a urči, jaký druh soudu je vydal.
   jfc: Přečti si následující soudní dokument a urči jeho procesní formu.
   ne: >-
     Vypiš právní ustanovení, na která odkazuje následující soudní rozhodnutí. Na každý řádek uveď jedno
-    ustanovení ve tvaru „§ <číslo> <právní předpis>“ a nic jiného.
+    ustanovení ve tvaru „§ <číslo> <právní předpis>“ nebo „čl. <číslo> <právní předpis>“ a nic jiného.
 labels:
   ctc:
     - {names: [Ústavní soud, constitutional], english: constitutional court}

@@ -1,10 +1,7 @@
 names: [france, french]
+language: fr
 one_label: "Réponds par une seule étiquette de cette liste, et rien d'autre :"
 cue: "Réponse :"
-answer_words: [réponse, étiquette, type, forme, solution, issue, catégorie]
-denials: [pas, non, ni, aucun, aucune, sans, plutôt, jamais]
-hedges: [ou, soit, pourrait]
-clause_words: [mais, car, parce, puisque]
 decoys:
   cop: [cour de cassation, pourvoi en cassation, moyen de cassation, moyens de cassation]
 instructions:
@@ -25,7 +22,7 @@ labels:
     - {names: [Autre, other], english: other}
   cop:
     - {names: [Rejet], english: appeal dismissed, words: [rejette]}
-    - {names: [Cassation, Cassation partielle], english: judgment quashed, words: [casse]}
+    - {names: [Cassation, Cassation partielle, Cassation et annulation, casse et annule], english: judgment quashed, words: [casse]}
     - {names: [Irrecevabilité], english: inadmissible, words: [irrecevable]}
     - {names: [Déchéance], english: appeal forfeited, words: [déchu]}
     - {names: [Non-lieu], english: no need to rule, words: [lieu à statuer]}

@@ -1,13 +1,10 @@
 names: [lithuania, lithuanian]
+language: lt
 one_label: "Atsakyk tiksliai viena žyma iš šio sąrašo ir nieko daugiau nerašyk:"
 cue: "Atsakymas:"
-answer_words: [atsakymas, žyma, tipas, rūšis, kategorija]
-denials: [ne, nėra, nei]
-hedges: [arba, ar, galbūt]
-clause_words: [bet, o, tačiau, nes, kadangi]
 instructions:
-  ctc: Perskaityk toliau pateiktą teismo sprendimą ir nustatyk bylos rūšį.
-  ccp: Perskaityk toliau pateiktą teismo sprendimą ir nustatyk bylos kategoriją.
+  ctc: Perskaityk toliau pateiktą teismo procesinį sprendimą ir nustatyk bylos rūšį.
+  ccp: Perskaityk toliau pateiktą teismo procesinį sprendimą ir nustatyk bylos kategoriją.
 labels:
   ctc:
     - {names: [civilinė byla, civil, civilinė], english: civil case, class: civil, words: [CPK]}

@@ -1,10 +1,7 @@
 names: [netherlands, dutch]
+language: nl
 one_label: "Antwoord met precies één label uit deze lijst, en verder niets:"
 cue: "Antwoord:"
-answer_words: [antwoord, label, soort, vorm, procedure, rechtsgebied]
-denials: [niet, geen, noch, nee]
-hedges: [of, ofwel, misschien, wellicht]
-clause_words: [maar, omdat, want, aangezien]
 decoys:
   jfc: [deze uitspraak]
 instructions:
@@ -23,21 +20,30 @@ labels:
     - {names: [Beschikking], english: order on application}
     - {names: [Mondelinge uitspraak], english: oral judgment}
   jfc:
-    - {names: [uitspraak], english: judgment, words: [uitspraken]}
+    - {names: [uitspraak], english: judgment, general: true, words: [uitspraken]}
     - {names: [conclusie], english: advocate general's opinion}
   ccp:
     - {names: [Civiel recht], english: civil law, class: civil}
-    - {names: [Verbintenissenrecht, Civiel recht; Verbintenissenrecht], english: law of obligations, class: civil}
-    - {names: [Arbeidsrecht, Civiel recht; Arbeidsrecht], english: employment law, class: civil}
-    - {names: [Insolventierecht, Civiel recht; Insolventierecht], english: insolvency law, class: civil}
-    - {names: [Ondernemingsrecht, Civiel recht; Ondernemingsrecht], english: company law, class: civil}
+    - {names: [Verbintenissenrecht], english: law of obligations, class: civil}
+    - {names: [Arbeidsrecht], english: employment law, class: civil}
+    - {names: [Insolventierecht], english: insolvency law, class: civil}
+    - {names: [Ondernemingsrecht], english: company law, class: civil}
     - {names: [Strafrecht], english: criminal law, class: criminal}
-    - {names: [Personen- en familierecht, Civiel recht; Personen- en familierecht], english: family law, class: family}
-    - {names: [Belastingrecht, Bestuursrecht; Belastingrecht], english: tax law, class: tax}
+    - {names: [Personen- en familierecht], english: family law, class: family}
+    - {names: [Belastingrecht], english: tax law, class: tax}
     - {names: [Bestuursrecht], english: administrative law, class: administrative}
-    - {names: [Vreemdelingenrecht, Bestuursrecht; Vreemdelingenrecht], english: immigration law, class: administrative}
-    - {names: [Omgevingsrecht, Bestuursrecht; Omgevingsrecht], english: planning law, class: administrative}
-    - {names: [Ambtenarenrecht, Bestuursrecht; Ambtenarenrecht], english: civil service law, class: administrative}
-    - names: [Socialezekerheidsrecht, Bestuursrecht; Socialezekerheidsrecht]
+    - {names: [Vreemdelingenrecht], english: immigration law, class: administrative}
+    - {names: [Omgevingsrecht], english: planning law, class: administrative}
+    - {names: [Ambtenarenrecht], english: civil service law, class: administrative}
+    - names: [Socialezekerheidsrecht]
       english: social security law
       class: administrative
+    - {names: [Goederenrecht], english: property law, class: civil}
+    - {names: [Burgerlijk procesrecht], english: civil procedure, class: civil}
+    - {names: [Aanbestedingsrecht], english: procurement law, class: civil}
+    - {names: [Intellectueel-eigendomsrecht], english: intellectual property law, class: civil}
+    - {names: [Materieel strafrecht], english: substantive criminal law, class: criminal}
+    - {names: [Strafprocesrecht], english: criminal procedure, class: criminal}
+    - {names: [Bestuursprocesrecht], english: administrative procedure, class: administrative}
+    - {names: [Bestuursstrafrecht], english: administrative penalties, class: administrative}
+    - {names: [Europees bestuursrecht], english: European administrative law, class: administrative}

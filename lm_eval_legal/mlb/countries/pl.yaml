@@ -1,25 +1,26 @@
 names: [poland, polish]
+language: pl
 one_label: "Odpowiedz dokładnie jedną etykietą z tej listy i niczym więcej:"
 cue: "Odpowiedź:"
-answer_words: [odpowiedź, etykieta, rodzaj, typ, forma]
-denials: [nie, ani, zamiast]
-hedges: [lub, albo, bądź, czy, może]
-clause_words: [ale, lecz, tylko, ponieważ, gdyż, bo]
 instructions:
   ctc: Przeczytaj poniższe orzeczenie i określ, jakiego rodzaju sąd lub organ je wydał.
   jfc: Przeczytaj poniższy dokument sądowy i określ jego formę procesową.
   ne: >-
-    Wypisz przepisy prawa powołane w poniższym orzeczeniu. Podaj po jednym przepisie w wierszu, w postaci
-    „art. <numer> <akt prawny>”, i nic więcej.
+    Podaj główną podstawę prawną poniższego orzeczenia, czyli tylko te przepisy, na których sąd oparł
+    rozstrzygnięcie co do istoty sprawy. Zwykle jest to od jednego do trzech przepisów. Podaj po jednym przepisie
+    w wierszu, w postaci „art. <numer> <akt prawny>” albo „§ <numer> <akt prawny>”, i nic więcej.
+# The registry's gold is the main legal basis, not every citation.
+english_instructions:
+  ne: >-
+    Give the main legal basis of the court decision below: only the provisions on which the court decided the
+    merits, usually one to three. Write one provision per line, with the article or section number and the name
+    of the act, and nothing else.
 labels:
   ctc:
-    - names: [sąd powszechny, common]
+    - names: [sąd powszechny, common, ordinary, ordinary court]
       english: common court
       class: common
-      words: [sąd rejonowy, sąd okręgowy, sąd apelacyjny]
-    - names: [sąd powszechny, ordinary]
-      english: ordinary court
-      class: common
+      one_class: true
       words: [sąd rejonowy, sąd okręgowy, sąd apelacyjny]
     - names: [sąd administracyjny, administrative, Naczelny Sąd Administracyjny, wojewódzki sąd administracyjny]
       english: administrative court
@@ -37,4 +38,4 @@ labels:
     - {names: [postanowienie, DECISION], english: procedural decision, words: [postanawia]}
     - {names: [uchwała, RESOLUTION], english: resolution, words: [uchwale]}
     - {names: [zarządzenie, REGULATION], english: presiding judge's order}
-    - {names: [uzasadnienie, REASON, REASONS], english: statement of reasons}
+    - {names: [uzasadnienie, REASON, REASONS], english: statement of reasons, one_class: true}

@@ -1,10 +1,7 @@
 names: [ukraine, ukrainian, uk]
+language: uk
 one_label: "Дай відповідь рівно однією міткою з цього списку й більше нічого не пиши:"
 cue: "Відповідь:"
-answer_words: [відповідь, мітка, тип, форма, результат, категорія]
-denials: [не, ні, замість]
-hedges: [або, чи, можливо]
-clause_words: [але, а, оскільки, бо]
 decoys:
   jfc: [судове рішення]
 instructions:
@@ -14,7 +11,7 @@ instructions:
   ccp: Прочитай наведене нижче судове рішення та визнач категорію справи.
   ne: >-
     Випиши норми права, на які посилається наведене нижче судове рішення. Пиши по одній нормі в рядку у
-    вигляді «ст. <номер> <назва акта>» і більше нічого.
+    вигляді «ст. <номер> <назва акта>» або, якщо акт не має статей, «п. <номер> <назва акта>» і більше нічого.
 labels:
   ctc:
     - {names: [цивільна, civil, цивільне, цивільний], english: civil, class: civil, words: [ЦПК]}
@@ -27,7 +24,7 @@ labels:
   jfc:
     - {names: [ухвала, ruling], english: procedural ruling}
     - {names: [постанова, resolution], english: resolution}
-    - {names: [рішення, decision], english: decision on the merits}
+    - {names: [рішення, decision], english: decision on the merits, general: true}
     - {names: [вирок, sentence, verdict], english: criminal verdict, words: [вироці]}
   cop:
     - {names: [задоволено, granted], english: granted, words: [задовольнити]}
@@ -36,7 +33,7 @@ labels:
       words: [задовольнити частково, частково задовольнити]
     - {names: [відмовлено, denied], english: denied, words: [відмовити, без задоволення]}
     - {names: [закрито, closed, провадження закрито], english: proceedings closed, words: [закрити]}
-    - {names: [визнано винним, guilty, винний], english: found guilty, words: [визнати винним, визнати винуватим]}
+    - {names: [визнано винуватим, guilty, визнано винним, винний, винуватий], english: found guilty, words: [визнати винним, визнати винуватим]}
     - {names: [угоду затверджено, plea_deal, угода], english: plea deal approved, words: [затвердити угоду]}
 # Patterns for `build`. The reasons have no fixed heading, so the facts end where the court first speaks.
 facts:
