@@ -129,8 +129,10 @@ def _inline_items(line: str, is_name: Callable[[str], object]) -> list[str]:
     start = len(line) - len(line.lstrip()) + mark.end() if mark else 0
     first, *pieces = _INLINE_NUMBER.split(line[start:], _MOST_LINES)
     items = [sort_line(piece, is_name) for piece in pieces]
-    numbers = [item.number for item in items]
-    if not items or numbers not in (list(range(n, n + len(items))) for n in (1, 2)) or not fold(first):
+    counts_up = any(
+        all(item.number == n for n, item in enumerate(items, first_rank)) for first_rank in (1, 2)
+    )
+    if not items or not counts_up or not fold(first):
         return [line]
     # A lone number may be part of a date: "af 1. juli 2014".
     if len(items) == 1 and not any(is_name(head) for head, _ in heads(items[0].text)):
