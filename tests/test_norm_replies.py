@@ -69,6 +69,8 @@ def test_scoring(reply, expected):
         ("cz", "§ 6 z. č. 30/2024 Sb.", "§ 6 zákona o pojištění odpovědnosti z provozu vozidla", 1),
         ("cz", "§ 9 z. č. 183/2006 Sb.", "§ 9 stavebního zákona", 1),
         ("cz", "§ 182 z. č. 370/2017 Sb.", "§ 182 zákona o platebním styku", 1),
+        ("pl", "art. 415 kc", "Podstawą jest art. 415 k.c., ponieważ pozwany nie dochował staranności.", 1),
+        ("pl", "art. 415 kc", "Przepis art. 415 k.c., na który się powołano, nie ma zastosowania.", 0),
         ("pl", "art. 16", "art. 16 k.c.", 1),
         ("pl", "art. 16 k.c.", "art. 16", 0),
         ("pl", "art. 1441 k.r.o.", "art. 144¹ k.r.o.", 1),

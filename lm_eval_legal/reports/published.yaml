@@ -5,12 +5,12 @@
     multieurlex_en: {fine-tuned BERT: 67.7, fine-tuned XLM-R: 67.4}
 - source: recomputed from the predictions of Ioannou et al. 2025; first 200 documents
   scores:
-    multieurlex_en: {label frequency: 19.45, "Gemini, 0-shot": 17.86}
-    multieurlex_el: {label frequency: 19.45, "Gemini, 0-shot": 17.23}
-    multieurlex_bg: {label frequency: 19.45, "Gemini, 0-shot": 16.07}
-    multieurlex_mt: {label frequency: 19.45, "Gemini, 0-shot": 17.34}
-    multieurlex_fr: {label frequency: 19.45, "Gemini, 0-shot": 18.33}
-    multieurlex_sv: {label frequency: 19.45, "Gemini, 0-shot": 19.12}
+    multieurlex_en: {label frequency: 16.8, "Gemini, 0-shot": 17.86}
+    multieurlex_el: {label frequency: 16.8, "Gemini, 0-shot": 17.23}
+    multieurlex_bg: {label frequency: 16.8, "Gemini, 0-shot": 16.07}
+    multieurlex_mt: {label frequency: 16.8, "Gemini, 0-shot": 17.34}
+    multieurlex_fr: {label frequency: 16.8, "Gemini, 0-shot": 18.33}
+    multieurlex_sv: {label frequency: 16.8, "Gemini, 0-shot": 19.12}
 - source: Ovcharov 2026, tables 5 and 6
   scores:
     mlb_ctc_ua: {"7 frontier models, 0-shot": [96.4, 97.4], "7 frontier models, 3-shot": [97.2, 98]}
@@ -25,7 +25,6 @@
     mlb_ctc_nl: {"7 frontier models, 0-shot": [82.1, 97.2], "7 frontier models, 3-shot": [93.4, 98.9]}
     mlb_jfc_nl: {"7 frontier models, 0-shot": [99.4, 100], "7 frontier models, 3-shot": [92.4, 100]}
     mlb_ccp_nl: {"7 frontier models, 0-shot": [28.7, 65], "7 frontier models, 3-shot": [37.6, 77]}
-    mlb_ctc_pl: {"7 frontier models, 0-shot": [52.4, 60], "7 frontier models, 3-shot": [45.3, 68.5]}
     mlb_jfc_pl: {"7 frontier models, 0-shot": [97.7, 100], "7 frontier models, 3-shot": [96.4, 100]}
     mlb_ctc_cz: {"7 frontier models, 0-shot": 100, "7 frontier models, 3-shot": 100}
     mlb_jfc_cz: {"7 frontier models, 0-shot": [0.4, 74.7], "7 frontier models, 3-shot": [14.6, 83.3]}
@@ -35,9 +34,12 @@
   scores:
     mlb_ne_pl: {"7 frontier models, 0-shot": [3.7, 4.4], "7 frontier models, 3-shot": [3.7, 4.9]}
     mlb_ne_cz: {"7 frontier models, 0-shot": [0.2, 0.7], "7 frontier models, 3-shot": [11.6, 34.6]}
+- source: Ovcharov 2026, tables 5 to 7, with common and ordinary as two classes
+  scores:
+    mlb_ctc_pl: {"7 frontier models, 0-shot": [52.4, 60], "7 frontier models, 3-shot": [45.3, 68.5]}
+    mlb_xling_ctc_pl: {mean of 7 frontier models: 40.2}
 - source: Ovcharov 2026, table 7
   scores:
-    mlb_xling_ctc_pl: {mean of 7 frontier models: 40.2}
     mlb_xling_jfc_pl: {mean of 7 frontier models: 92.5}
     mlb_xling_ctc_cz: {mean of 7 frontier models: 100}
     mlb_xling_jfc_cz: {mean of 7 frontier models: 48.6}

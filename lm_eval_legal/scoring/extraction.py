@@ -136,8 +136,14 @@ class ExtractionScorer:
         lead, colon, _ = line.text.partition(":")
         is_rejected = bool(colon) and self._words.role(lead) is Role.REJECTED
         return is_rejected or (
-            len(line.text) <= _LONGEST_ITEM and self._words.denials.any_in(fold(line.text).split())
+            len(line.text) <= _LONGEST_ITEM and any(map(self._denies, line.text.split(",")))
         )
+
+    def _denies(self, clause: str) -> bool:
+        """A side clause that cites nothing denies something else: "because he did not pay"."""
+        words = fold(clause).split()
+        is_aside = self._words.clause_starts.any_in(words[:2]) and not any(map(str.isdigit, words))
+        return self._words.denials.any_in(words) and not is_aside
 
 
 def norm_scores(given: Norms, wanted: Norms) -> tuple[float, float, float]:
