@@ -28,7 +28,7 @@ from lm_eval_legal.scoring.statistics import error_of_mean
 from lm_eval_legal.tasks.asking import Asker, Place, Ranks
 from lm_eval_legal.tasks.observing import Observation
 from lm_eval_legal.tasks.plan import Plan, Usage
-from lm_eval_legal.tasks.record import Doc, run_record, with_doc_metrics
+from lm_eval_legal.tasks.record import run_record, with_doc_metrics
 
 
 class Evaluation:
@@ -91,7 +91,7 @@ class Evaluation:
         self.answered[name], self.scores[name] = [], {}
         for seen in progress(observations, name):
             instance = LegalInstance.of(seen.request)
-            instance.doc = _with_ending(instance.doc, seen)
+            instance.doc |= {"at_limit": seen.is_at_limit, "failed": seen.has_failed}
             # As on a stock back end, `think_end_token` removes the reasoning from the log.
             instance.resps = [seen.scored if seen.closer and plan.model.cues.closer else seen.reply.text]
             instance.filtered_resps = {"none": seen.scored}
@@ -139,10 +139,6 @@ class Evaluation:
                         for name in having
                     ],
                 )
-
-
-def _with_ending(doc: Doc, seen: Observation) -> Doc:
-    return doc | {"at_limit": seen.is_at_limit, "failed": seen.has_failed}
 
 
 def _show(lines: Sequence[str]) -> None:

@@ -84,9 +84,8 @@ def _remarks(outcomes: Mapping[str, Outcome], is_cached: bool) -> Iterator[str]:
 
     truncated, plan = counted("truncated"), next(iter(outcomes.values())).plan
     if failed := where(counted("failed"), "requests", share=0):
-        cause = Counter(error for outcome in outcomes.values() for error in outcome.errors).most_common(1)[0][
-            0
-        ]
+        errors = Counter(error for outcome in outcomes.values() for error in outcome.errors)
+        cause, _ = errors.most_common(1)[0]
         way_out = "Run it again to send only those." if is_cached else "Run it again, with --use_cache."
         yield f"{failed} failed ({cause}). They count as zero, so the score is too low. {way_out}"
     if cut_short := where(truncated, "replies"):

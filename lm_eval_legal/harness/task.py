@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import fields
+from functools import cached_property
 from typing import Any
 
 from lm_eval_legal.files import cannot_read
@@ -16,6 +17,7 @@ from lm_eval_legal.protocol.identity import public_arguments, without_secrets
 from lm_eval_legal.protocol.prompts import ChatMode, plain_text
 from lm_eval_legal.protocol.settings import Settings, is_own_key
 from lm_eval_legal.tasks.asking import Ranks
+from lm_eval_legal.tasks.base import Scorer
 from lm_eval_legal.tasks.kinds import load_task, make_scorer
 from lm_eval_legal.tasks.record import Doc, logged_doc, score_doc
 from lm_eval_legal.tasks.spec import TaskSpec
@@ -43,7 +45,6 @@ class LegalTask(ConfigurableTask):
         except OSError as error:
             raise cannot_read(error) from None
         log.info(f"{spec.name}: loaded {len(self.task.documents):,} documents")
-        self.scorer = make_scorer(spec, self.task.labels, self.task.template.instruction)
         self._docs: dict[int, _Docs] = {}
         self._evaluation: Evaluation | None = None
         self._generates_itself = False
@@ -183,6 +184,11 @@ class LegalTask(ConfigurableTask):
         if not getattr(self, "_instances", None):
             return super().doc_iterator(**subset)
         return ((one.doc_id, dict(one.doc)) for one in self._instances)
+
+    @cached_property
+    def scorer(self) -> Scorer:
+        """Scores replies that the task has not asked for itself. Its plan scores the others."""
+        return make_scorer(self.task.spec, self.task.labels, self.task.template.instruction)
 
     def process_results(self, doc: Doc, results: Sequence[str]) -> dict[str, object]:
         known = self._evaluation.scores.get(self.task_name, {}) if self._evaluation else {}

@@ -29,7 +29,7 @@ def window_of(backend: Backend, tokens: Tokens | None, server: ServerFacts | Non
     if not given and not own:
         raise _unknown_window("The model's config does not state its window")
     size = int(backend.engine_window or given or own or 0)
-    return Window(size, lambda text: len(tokens.encode(text)), holds_reply=not backend.is_encoder_decoder)
+    return Window(size, tokens.count, holds_reply=not backend.is_encoder_decoder)
 
 
 def _of_server(backend: Backend, tokens: Tokens | None, server: ServerFacts) -> Window | None:
@@ -60,12 +60,12 @@ def _of_server(backend: Backend, tokens: Tokens | None, server: ServerFacts) -> 
 def _counter(backend: Backend, tokens: Tokens | None, server: ServerFacts) -> Callable[[Any], int] | None:
     """Counts the tokens of a text, or of a chat in the harness's wrapper."""
     if tokens and not backend.takes_messages:
-        return lambda text: len(tokens.encode(text))
+        return tokens.count
     if server.can_tokenise:
         return lambda prompt: len(server.tokenise(prompt if isinstance(prompt, str) else _messages(prompt)))
     if tokens and tokens.has_template:
-        return lambda prompt: len(
-            tokens.encode(prompt if isinstance(prompt, str) else tokens.render(_messages(prompt)))
+        return lambda prompt: tokens.count(
+            prompt if isinstance(prompt, str) else tokens.render(_messages(prompt))
         )
     if (tokenizer := backend.loaded_tokenizer) is not None:
         return lambda prompt: len(tokenizer.encode(_text_of(prompt)))

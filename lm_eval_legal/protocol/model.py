@@ -77,7 +77,7 @@ class ModelView:
     def of_tokens(cls, tokens: Tokens, chat: bool, window: int | None = None) -> "ModelView":
         """The view of a model outside the harness."""
         return cls(
-            window=Window(window, lambda text: len(tokens.encode(text))) if window else None,
+            window=Window(window, tokens.count) if window else None,
             render=tokens.render if chat else plain_text,
             tokens=tokens,
             special_tokens=special_pattern(tokens.tokenizer),

@@ -84,6 +84,10 @@ class Tokens:
         has_start = bool(ids) and ids[0] in (*self.start[:1], self.tokenizer.bos_token_id)
         return (ids if has_start else self.start + ids) + self._end
 
+    def count(self, prompt: str) -> int:
+        """How many ids a whole prompt has."""
+        return len(self.encode(prompt))
+
     def encode_part(self, text: str) -> list[int]:
         """The ids of a text, with nothing added."""
         if not self._controls:

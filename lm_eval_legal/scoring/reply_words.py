@@ -81,10 +81,6 @@ class ReplyWords:
 reply_words = cache(ReplyWords)
 
 
-def languages() -> list[str]:
-    return list(_tables())
-
-
 @cache
 def _tables() -> dict[str, dict[str, str]]:
     return read_yaml(Path(__file__).with_suffix(".yaml"))

@@ -16,6 +16,7 @@ LONGEST_TITLE = 300
 LONGEST_ISSUER = 90
 LAST_SHORT_YEAR = 44  # "/45" is 1945 and "/44" is 2044
 
+_SERIES = re.compile(r"(?<=\d)-[^\W\d]+$")
 _QUOTED = re.compile(r'"((?:[^"]|(?<= )"(?=\w)){2,400})(?:"{1,3}|\Z)')  # a title may quote another
 _UNLISTED_ABBREVIATION = re.compile(
     rf"(?:{LETTER}{{1,6}}\.){{1,8}}{LETTER}{{1,6}}\b\.?|(?:{LETTER}{{1,4}}\. ){{1,5}}{LETTER}{{1,4}}\."
@@ -59,7 +60,7 @@ class ActReader:
         # "№ 1058" is "№ 1058-IV", unless two listed acts have that number.
         by_serial: dict[str, set[str]] = {}
         for identity, act in self._listed_by_identity.items():
-            by_serial.setdefault(re.sub(r"(?<=\d)-[^\W\d]+$", "", identity), set()).add(act)
+            by_serial.setdefault(without_series(identity), set()).add(act)
         self._listed_by_identity |= {
             serial: acts.pop() for serial, acts in by_serial.items() if len(acts) == 1
         }
@@ -248,6 +249,11 @@ class ActReader:
             return f"{kind.label} {sign} {number['serial']}/{number['year']}"
         serial = "-".join(filter(None, number.group("serial", "series")))
         return " ".join(filter(None, (kind.label, issuer if kind.issued else "", sign, serial)))
+
+
+def without_series(act: str) -> str:
+    """An identity without the series of its number, such as the "-IV" of "№ 1058-IV"."""
+    return _SERIES.sub("", act)
 
 
 def _end(pattern: re.Pattern[str], text: str, start: int) -> int:

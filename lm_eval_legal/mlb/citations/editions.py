@@ -5,12 +5,11 @@ from collections.abc import Iterable
 from functools import cache
 from typing import NamedTuple
 
-from lm_eval_legal.mlb.citations.acts import act_reader
+from lm_eval_legal.mlb.citations.acts import act_reader, without_series
 from lm_eval_legal.mlb.citations.names import Names
 
 _WORD_START = re.compile(r"(?<![^\W\d])[^\W\d]")
 _NUMBER = re.compile(r"(\d+)/\d\d(\d\d)")
-_SERIES = re.compile(r"(?<=\d)-[^\W\d]+$")  # The "-IV" of "№ 1058-IV".
 
 
 class _SharedTitle(NamedTuple):
@@ -39,7 +38,7 @@ def readings(acts: Iterable[str], text: str, country: str) -> dict[str, frozense
 def may_agree(acts: frozenset[str], others: frozenset[str]) -> bool:
     """Whether two readings have an act in common. A number without its series matches any series."""
     return any(
-        one in (other, _SERIES.sub("", other)) or other == _SERIES.sub("", one)
+        one in (other, without_series(other)) or other == without_series(one)
         for one in acts
         for other in others
     )
