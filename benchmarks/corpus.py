@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from lm_eval_legal import task_folder
-from lm_eval_legal.files import read_jsonl
+from lm_eval_legal.io.reading import read_jsonl
 
 
 def enlarge(

@@ -15,8 +15,9 @@ import torch
 from corpus import loaded_tasks
 from lm_eval import evaluate
 
-from lm_eval_legal.protocol.prompts import RUN_ON_STOP, TEXT_END, TEXT_START
-from lm_eval_legal.tasks.plan import Plan
+from lm_eval_legal.protocol.plan import Plan
+from lm_eval_legal.protocol.prompts import RUN_ON_STOP
+from lm_eval_legal.scoring.replies import TEXT_END, TEXT_START
 
 # Llama 3.1 8B, with the vocabulary of whichever tokenizer is given.
 SHAPE_8B = {
@@ -136,7 +137,7 @@ class Comparison:
 def _counting_prompt_tokens(backend: str) -> Iterator[list[int]]:
     counts: list[int] = []
     if backend == "vllm":
-        from lm_eval_legal.models.vllm_jobs import Job
+        from lm_eval_legal.models.vllm.jobs import Job
 
         receive = Job.receive
 
@@ -146,7 +147,7 @@ def _counting_prompt_tokens(backend: str) -> Iterator[list[int]]:
 
         patched = patch.object(Job, "receive", counted_receive)
     else:
-        from lm_eval_legal.models.shared_prefix import SharedPrefixCache
+        from lm_eval_legal.models.hf.shared_prefix import SharedPrefixCache
 
         forward = SharedPrefixCache._forward
 

@@ -14,7 +14,7 @@ from unittest.mock import patch
 from corpus import enlarge, loaded_tasks
 from measuring import in_new_process, run_verb
 
-from lm_eval_legal.multieurlex.wording import LANGUAGES
+from lm_eval_legal.multieurlex.labels import LANGUAGES
 
 # Sample laws are a little shorter than the corpus's, so it takes this many to make its 1.5 GB.
 _REAL_TEST_SPLIT = 6000
@@ -87,7 +87,7 @@ def _all_languages(options: Namespace, data_dir: Path) -> float:
         stub, extra = patch("lm_eval_legal.models.hf.LegalHFLM._decode", hf_rows), ""
     else:
         stub, extra = (
-            patch("lm_eval_legal.models.vllm_engines.Engine.advance", vllm_outputs),
+            patch("lm_eval_legal.models.vllm.engines.Engine.advance", vllm_outputs),
             ",enforce_eager=True",
         )
     sys.argv = [
@@ -104,6 +104,6 @@ def _all_languages(options: Namespace, data_dir: Path) -> float:
         *("--log_samples", "--output_path", str(data_dir / "results")),
     ]
     start = time.perf_counter()
-    with stub, patch("lm_eval_legal.harness.window._check_given"), patch("builtins.print"):
+    with stub, patch("lm_eval_legal.harness.model_view._check_given"), patch("builtins.print"):
         cli_evaluate()
     return time.perf_counter() - start

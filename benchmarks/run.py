@@ -7,7 +7,7 @@ from pathlib import Path
 
 from corpus import enlarge
 
-from lm_eval_legal.multieurlex.wording import LANGUAGES
+from lm_eval_legal.multieurlex.labels import LANGUAGES
 
 PARTS = ("generation", "back-ends", "own-work", "memory", "preparation", "report", "build", "tfidf", "others")
 

@@ -10,9 +10,8 @@ from typing import Any
 from corpus import enlarge, loaded_tasks, windows, write_jsonl
 from measuring import in_new_process, run_verb
 
-from lm_eval_legal.files import read_jsonl
-from lm_eval_legal.multieurlex.labels import LEVELS, label_names
-from lm_eval_legal.multieurlex.wording import LANGUAGES
+from lm_eval_legal.io.reading import read_jsonl
+from lm_eval_legal.multieurlex.labels import LANGUAGES, LEVELS, label_names
 
 _MODELS = 10
 

@@ -6,7 +6,7 @@ __version__ = "0.3.0"
 
 
 def task_folder() -> Path:
-    """The task YAML: inside the package when installed, beside it in a checkout."""
+    """Finds the task YAML: inside the package when installed, and beside it in a checkout."""
     package = Path(__file__).resolve().parent
     installed = package / "task_configs"
     return installed if installed.is_dir() else package.parent / "task_configs"

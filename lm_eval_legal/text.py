@@ -13,7 +13,7 @@ _STROKED = (("ł", "l"), ("đ", "d"), ("ħ", "h"), ("ø", "o"))
 
 
 def fold(text: str) -> str:
-    """Lower case, without accents, with single spaces in place of punctuation."""
+    """Puts a text in lower case, without accents, and with single spaces in place of punctuation."""
     text = _MARKS.sub("", unicodedata.normalize("NFKD", text).casefold())
     for stroked, plain in _STROKED:
         text = text.replace(stroked, plain)
@@ -21,7 +21,7 @@ def fold(text: str) -> str:
 
 
 def fold_keeping_accents(text: str) -> str:
-    """Like `fold`, but `marché` and `marche` stay apart."""
+    """Folds a text, but keeps `marché` and `marche` apart."""
     return " ".join(_WORD.findall(unicodedata.normalize("NFKC", text).casefold()))
 
 
@@ -30,11 +30,19 @@ def squeeze(text: str) -> str:
 
 
 def per_word(tokens: int, texts: Iterable[str]) -> float:
-    """Fertility, over whitespace-separated words."""
+    """Gives the fertility, over whitespace-separated words."""
     return tokens / max(1, sum(len(text.split()) for text in texts))
 
 
-def digest(value: object) -> str:
-    """A hash of a string or of JSON-like data that is the same on every machine."""
+def sha256(parts: Iterable[bytes]) -> str:
+    """Hashes bytes that come in parts. Every hash and checksum of the pack is made here."""
+    hashed = hashlib.sha256()
+    for part in parts:
+        hashed.update(part)
+    return hashed.hexdigest()
+
+
+def digest(value: object, length: int = 16) -> str:
+    """Hashes a string or JSON-like data, with the same result on every machine."""
     text = value if isinstance(value, str) else json.dumps(value, sort_keys=True, default=str)
-    return hashlib.sha256(text.encode()).hexdigest()[:16]
+    return sha256([text.encode()])[:length]

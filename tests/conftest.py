@@ -1,5 +1,6 @@
 import hashlib
 import logging
+import shutil
 from dataclasses import replace
 
 import pytest
@@ -7,9 +8,9 @@ import servers
 from huggingface_hub import constants
 from hypothesis import settings
 from loopback import Hub, publish_archive, publish_label_file, serving
-from support import SMOL, write_cell, write_laws
+from support import SECRETS, SMOL, run, save, varied, write_cell, write_laws
 
-from lm_eval_legal.multieurlex import downloads
+from lm_eval_legal.multieurlex import source
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
@@ -40,7 +41,7 @@ def hub(monkeypatch, tmp_path):
         template = hub.url + "/{repo_id}/resolve/{revision}/{filename}"
         monkeypatch.setattr(constants, "HUGGINGFACE_CO_URL_TEMPLATE", template)
         monkeypatch.setattr(constants, "HF_HUB_CACHE", str(tmp_path / "hub"))
-        monkeypatch.setattr(downloads, "LABELS_URL", hub.url)
+        monkeypatch.setattr(source, "LABELS_URL", hub.url)
         yield hub
 
 
@@ -63,9 +64,9 @@ def tiny_llama(tmp_path_factory, tokenizer):
 def served(hub, monkeypatch, data):
     publish_archive(hub, monkeypatch, data)
     for name in ("CONCEPTS", "TOP_LEVEL_NAMES", "ALL_NAMES"):
-        file = getattr(downloads, name)
+        file = getattr(source, name)
         content = (data / "eurovoc" / file.name).read_bytes()
-        monkeypatch.setattr(downloads, name, replace(file, sha256=hashlib.sha256(content).hexdigest()))
+        monkeypatch.setattr(source, name, replace(file, sha256=hashlib.sha256(content).hexdigest()))
         publish_label_file(hub, file, content)
     return hub
 
@@ -76,3 +77,14 @@ def server(monkeypatch):
     monkeypatch.setattr("lm_eval_legal.harness.server._FIRST_WAIT_SECONDS", 0)
     with servers.served(servers.Model()) as model:
         yield model
+
+
+@pytest.fixture
+def logged(data, tmp_path):
+    write_cell(data, "jfc_pl", ["SENTENCE", "supreme", "supreme"])
+    write_cell(data, "ne_pl", [["art. 5 k.c."], ["art. 5 k.c.", "art. 6 k.c."]] * 2)
+    results = run("mlb_pl,multieurlex_l1", varied(), data, bootstrap_iters=10)
+    path = save(results, tmp_path / "results", "m", model_args=SECRETS)
+    shutil.rmtree(data)
+    shutil.rmtree(tmp_path / "cache")
+    return path

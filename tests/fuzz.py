@@ -5,7 +5,7 @@ import sys
 import atheris
 
 with atheris.instrument_imports(include=["lm_eval_legal"]):
-    from test_any_reply import PIECES, check
+    from scoring.test_any_reply import PIECES, check
 
 WORDS = [*PIECES, "odst. 2", " Sb.", "ч. 2 ", "ustawy z dnia 1 maja 2004 r.", "«", "»", "Закону України "]
 WORDS += [" i ", " až ", "(1)", "| ", "---", "\n- ", "Answer: ", "**", " w zw. z "]

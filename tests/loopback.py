@@ -10,7 +10,7 @@ from contextlib import contextmanager
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from urllib.parse import unquote, urlsplit
 
-from lm_eval_legal.multieurlex import downloads
+from lm_eval_legal.multieurlex import source
 
 
 @contextmanager
@@ -116,8 +116,8 @@ def splits_of(folder, prefix="corpus/"):
 
 def publish_archive(hub, monkeypatch, folder):
     archive = archive_of(splits_of(folder))
-    hub.publish(downloads.ARCHIVE_REPO, {downloads.ARCHIVE_FILE: archive}, downloads.ARCHIVE_REVISION)
-    monkeypatch.setattr(downloads, "ARCHIVE_SHA256", hashlib.sha256(archive).hexdigest())
+    hub.publish(source.BENCHMARK.source, {source.ARCHIVE_FILE: archive}, source.BENCHMARK.revision)
+    monkeypatch.setattr(source, "ARCHIVE_SHA256", hashlib.sha256(archive).hexdigest())
 
 
 def publish_label_file(hub, file, content):

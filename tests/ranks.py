@@ -9,7 +9,7 @@ from servers import write
 from support import replies, run, scores, signature
 
 from lm_eval_legal.messages import LegalError
-from lm_eval_legal.models import hf_decoding
+from lm_eval_legal.models.hf import decoding
 
 # Every other reply ends in a plausible answer, so that random weights don't score zero throughout.
 ANSWERS = {"multieurlex_l1_en": "1. trade", "mlb_ctc_pl": "supreme", "mlb_ne_pl": "art. 5 k.c."}
@@ -31,7 +31,7 @@ def model(name, folder):
             return list(map(str.__add__, super().generate_until(requests), endings))
 
     if name == "tensor parallel":
-        hf_decoding.available_memory = lambda: 10**9 if IS_FIRST else 10**6
+        decoding.available_memory = lambda: 10**9 if IS_FIRST else 10**6
         return Helped(folder, device="cpu", max_length=1500, tp_plan="auto")
     lm = Helped(folder, device="cpu", max_length=1500)
     if hasattr(lm, "accelerator"):

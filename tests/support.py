@@ -16,7 +16,7 @@ from typer.testing import CliRunner
 
 from lm_eval_legal import task_folder
 from lm_eval_legal.cli import app
-from lm_eval_legal.multieurlex.wording import LANGUAGES
+from lm_eval_legal.multieurlex.labels import LANGUAGES
 
 ROOT = Path(__file__).parents[1]
 REAL_DATA = ROOT.parent / "shared" / "data"
@@ -224,3 +224,15 @@ def save(results, folder, model, with_samples=True, **config):
     for task in samples if with_samples else ():
         tracker.save_results_samples(task, samples[task])
     return next(folder.rglob(f"results_{tracker.date_id}.json"))
+
+
+SECRETS = {
+    "api_key": "SECRET",
+    "header": {"Authorization": "SECRET"},
+    "base_url": "https://me:SECRET@host/v1",
+}
+REPLIES = ["supreme", "1. trade\n2. law", "art. 5 k.c.", "<think>common", "Sąd powszechny"]
+
+
+def varied():
+    return Scripted(lambda request: REPLIES[request.doc_id % len(REPLIES)])

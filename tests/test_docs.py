@@ -9,8 +9,8 @@ import typer
 from lm_eval._cli.harness import HarnessCLI
 from support import ROOT
 
+from lm_eval_legal import catalog
 from lm_eval_legal.cli import app
-from lm_eval_legal.tasks import catalog
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 

@@ -8,7 +8,7 @@ from lm_eval import simple_evaluate
 from lm_eval.tasks import TaskManager
 from support import ROOT, Scripted, run, scores, verb
 
-from lm_eval_legal.models.classifier import LegalClassifier
+from lm_eval_legal.tools.train.classifier import LegalClassifier
 
 RELEASES = sorted((ROOT / "tests/stored").iterdir())
 

@@ -1,6 +1,7 @@
 """Real architectures, small enough for any machine."""
 
 import torch
+from lm_eval.models.huggingface import HFLM
 from transformers import AutoConfig, AutoModelForCausalLM, AutoModelForSeq2SeqLM
 
 _DECODER = {
@@ -48,3 +49,25 @@ def save_tiny(folder, tokenizer, architecture, seed=0, generation=None, **overri
     model.save_pretrained(folder)
     tokenizer.save_pretrained(folder)
     return str(folder)
+
+
+TURNS = "{% for m in messages %}<|im_start|>{{ m.role }}\n{{ m.content }}<|im_end|>\n{% endfor %}"
+TURNS += "<|im_start|>assistant\n"
+
+
+class Watched(HFLM):
+    """Everything of `hf` but the forward pass."""
+
+    def __init__(self, model, reply="", template=None, **options):
+        super().__init__(model, device="cpu", **options)
+        self.tokenizer.chat_template = template or self.tokenizer.chat_template
+        self.reply, self.seen = reply, []
+
+    def _model_generate(self, context, max_length, stop, **options):
+        room = max_length - context.shape[1]
+        self.seen += [
+            (row[mask.bool()].tolist(), room, stop)
+            for row, mask in zip(context, options["attention_mask"], strict=True)
+        ]
+        reply = torch.tensor([self.tokenizer.encode(self.reply)[:room]] * len(context), dtype=torch.long)
+        return torch.cat([context, reply], dim=1) if self.backend == "causal" else reply

@@ -5,7 +5,7 @@ import sys
 
 import typer
 
-from lm_eval_legal.cli import build, data, results, train
+from lm_eval_legal.cli import data, results, tools
 from lm_eval_legal.messages import LegalError, log
 
 app = typer.Typer(
@@ -22,8 +22,8 @@ for verb in (
     results.report,
     results.rescore,
     results.export,
-    build.build,
-    train.train,
+    tools.build,
+    tools.train,
 ):
     app.command()(verb)
 

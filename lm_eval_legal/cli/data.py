@@ -30,14 +30,14 @@ def inspect(
     data_dir: DataDir = None,
 ) -> None:
     """Show size, labels, lengths, baseline, leakage and token cost of TASKS."""
-    from lm_eval_legal import inspection
-    from lm_eval_legal.progress import progress
+    from lm_eval_legal.messages import progress
+    from lm_eval_legal.tools.inspect import inspect_task, load_tokenizer
 
-    loaded = tokenizer and inspection.load_tokenizer(tokenizer, chat)
+    loaded = tokenizer and load_tokenizer(tokenizer, chat)
     facts = {}
     named = load_tasks(tasks, metadata, data_dir)
     for task, shots in progress(named, "Inspecting") if as_json else named:
-        facts[task.spec.name] = inspection.inspect_task(
+        facts[task.spec.name] = inspect_task(
             task, shots if num_fewshot is None else num_fewshot, loaded, chat
         )
         if not as_json:
@@ -49,7 +49,7 @@ def inspect(
 
 
 def _rows(facts: dict[str, Any], most_labels: int = 8) -> list[tuple[str, str]]:
-    """The facts as rows of a table."""
+    """Gives the facts as rows of a table."""
     total, characters, leakage = facts["documents"], facts["characters"], facts["leakage"]
     labels = [f"{name}: {count}" for name, count in facts["labels"].items()]
     more = [f"… {len(labels) - most_labels} more"] if len(labels) > most_labels else []
@@ -63,6 +63,8 @@ def _rows(facts: dict[str, Any], most_labels: int = 8) -> list[tuple[str, str]]:
         ("leakage", f"{leakage['states_label']:.1%} state their own label"),
         ("", f"{facts['metric']} {leakage['rule_score']:.1%} for a rule that only looks for it"),
     ]
+    if benchmark := facts.get("benchmark"):
+        rows += [("licence", benchmark["licence"]), ("cite", benchmark["citation"])]
     if tokens := facts.get("tokens"):
         rows += [
             (

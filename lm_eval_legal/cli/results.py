@@ -25,19 +25,18 @@ def report(
     data_dir: Annotated[Path | None, typer.Option(help="Where that split is. Implies --label-bands.")] = None,
 ) -> None:
     """Rank the models in result files, with intervals, paired tests and baselines."""
-    from lm_eval_legal.reports import formats, page, terminal
-    from lm_eval_legal.reports.latex import latex as latex_text
+    from lm_eval_legal.io.writing import replacing
+    from lm_eval_legal.reports.render import page, text
     from lm_eval_legal.reports.report import Report
-    from lm_eval_legal.writing import replacing
 
     label_bands |= bool(data_dir)
     made = Report.of(paths, label_bands, data_folder(None, data_dir) if label_bands else None)
-    writers = (page.html, formats.markdown, formats.as_csv, latex_text, formats.as_json)
+    writers = (page.as_html, text.as_markdown, text.as_csv, text.as_latex, text.as_json)
     for file, write in zip((html, markdown, csv, latex, as_json), writers, strict=True):
         if file:
             with replacing(file) as output:
                 output.write(write(made))
-    terminal.show(made, details)
+    text.show(made, details)
 
 
 def rescore(
@@ -50,23 +49,24 @@ def rescore(
     data_dir: DataDir = None,
 ) -> None:
     """Score logged replies again, and write new result files beside the old."""
-    from lm_eval_legal.reports import answers, rescoring, runs
+    from lm_eval_legal.reports.load import Run, find_runs, with_samples
+    from lm_eval_legal.reports.rescore import rescore_run, score_file
 
     if task:
         tasks = [loaded for loaded, _ in load_tasks([task], metadata, data_dir)]
         if len(tasks) > 1:
             raise LegalError(f"{task} is {len(tasks)} tasks. Name the one that the file answers.")
-        written: Iterable[runs.ResultFile] = [answers.score_answers(path, tasks[0], model or path.stem)]
+        written: Iterable[Run] = [score_file(path, tasks[0], model or path.stem)]
     elif path.suffix == ".jsonl":
         raise LegalError(
             f"Name the task that {path} answers with --task, or give a results file or its folder."
         )
     else:
-        written = map(rescoring.rescore, runs.with_samples(runs.find_results([path])))
-    for file in written:
-        print(file.path)
-        for entry in file.entries:
-            print(f"  {entry.task}: {entry.kind.headline} {entry.scores[entry.kind.headline]:.1%}")
+        written = map(rescore_run, with_samples(find_runs([path])))
+    for run in written:
+        print(run.path)
+        for result in run.results:
+            print(f"  {result.task}: {result.kind.headline} {result.score:.1%}")
 
 
 def export(
@@ -78,6 +78,6 @@ def export(
     ] = False,
 ) -> None:
     """Check a run and write it as a leaderboard submission."""
-    from lm_eval_legal.reports import export
+    from lm_eval_legal.reports import submissions
 
-    print(*export.export(path, out, model, allow_nonstandard), sep="\n")
+    print(*submissions.export(path, out, model, allow_nonstandard), sep="\n")

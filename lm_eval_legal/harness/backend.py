@@ -6,7 +6,7 @@ from enum import Enum, auto
 from typing import Any
 
 from lm_eval_legal.messages import LegalError
-from lm_eval_legal.multieurlex.trained import TrainingNote
+from lm_eval_legal.protocol.classifiers import TrainingNote
 
 # The harness's API classes take this for `max_length` when none is given, and keep one less.
 _ASSUMED_API_LENGTH = 2048
@@ -92,7 +92,7 @@ class Backend:
 
 
 def split_cache(lm: Any) -> tuple[Any, Any]:
-    """The model and, under --use_cache, the store of the harness's wrapper around it."""
+    """Gives the model and, under --use_cache, the store of the harness's wrapper around it."""
     return (lm.lm, lm.dbdict) if "CachingLM" in _class_names(lm) else (lm, None)
 
 
@@ -219,12 +219,12 @@ def _kept_arguments(lm: Any) -> dict[str, Any]:
 
 
 def _class_names(lm: Any) -> set[str]:
-    """Classes go by name here, since importing a back end's class imports its whole library."""
+    """Lists the model's classes by name, since importing a back end's class imports its whole library."""
     return {cls.__name__ for cls in type(lm).__mro__}
 
 
 def _owner(lm: Any, method: str) -> str | None:
-    """The name of the class whose method the model uses."""
+    """Gives the name of the class whose method the model uses."""
     if method in getattr(lm, "__dict__", {}):
         return None
     return next((cls.__name__ for cls in type(lm).__mro__ if method in vars(cls)), None)

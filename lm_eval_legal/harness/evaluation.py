@@ -9,45 +9,45 @@ from collections.abc import Callable, Mapping, Sequence
 from functools import partial
 from typing import Any
 
+import msgspec
+
 from lm_eval_legal.harness import patches
 from lm_eval_legal.harness.backend import Engine, describe, split_cache
+from lm_eval_legal.harness.caller import Call, command_lifetime
 from lm_eval_legal.harness.expectations import expecting
 from lm_eval_legal.harness.planning import Order, plan_all
 from lm_eval_legal.harness.reply_cache import ReplyCache, identity_of
 from lm_eval_legal.harness.requests import LegalInstance
-from lm_eval_legal.harness.run import Run, command_lifetime
 from lm_eval_legal.harness.sending import Sender
 from lm_eval_legal.harness.server import Server
 from lm_eval_legal.harness.server_facts import ServerFacts
 from lm_eval_legal.harness.summary import Outcome, summary
-from lm_eval_legal.messages import LegalError, log
-from lm_eval_legal.progress import progress
+from lm_eval_legal.messages import LegalError, log, progress
+from lm_eval_legal.protocol.asking import Asker, Place, Ranks
+from lm_eval_legal.protocol.observing import Observation
+from lm_eval_legal.protocol.plan import Plan, Usage
 from lm_eval_legal.protocol.prompts import ChatMode
-from lm_eval_legal.scoring.baselines import Baseline
+from lm_eval_legal.protocol.record import Record, Training, with_doc_metrics
 from lm_eval_legal.scoring.statistics import error_of_mean
-from lm_eval_legal.tasks.asking import Asker, Place, Ranks
-from lm_eval_legal.tasks.observing import Observation
-from lm_eval_legal.tasks.plan import Plan, Usage
-from lm_eval_legal.tasks.record import run_record, with_doc_metrics
 
 
 class Evaluation:
-    """`hints` are what a task's metadata says of the model's arguments, for a ready model object."""
+    """Plans, asks and scores. `hints` are a ready model object's arguments, as a task's metadata has them."""
 
     def __init__(
         self,
-        run: Run,
+        call: Call,
         orders: Sequence[Order],
         mode: ChatMode,
         chat_template: Callable[..., Any] | None,
         hints: Mapping[str, Any],
         ranks: Ranks,
     ) -> None:
-        self._run = run
+        self._call = call
         with expecting():
-            lm, self._store = split_cache(run.lm)
-            is_named = run.model_args is not None
-            self._backend = describe(lm, run.model_args or hints, is_named, self._store is not None)
+            lm, self._store = split_cache(call.lm)
+            is_named = call.model_args is not None
+            self._backend = describe(lm, call.model_args or hints, is_named, self._store is not None)
         self._ranks = ranks._replace(share=partial(_share, lm)) if ranks.size > 1 else ranks
         self._facts = ServerFacts(self._backend) if self._backend.engine is Engine.SERVER else None
         plans = plan_all(self._backend, self._facts, mode, chat_template, orders)
@@ -60,11 +60,18 @@ class Evaluation:
                 )
         self._identity = identity_of(self._backend)
         note = self._backend.training_note
+        training = note and Training(note.level, note.languages, note.label_counts)
         self.records = {
-            name: run_record(plan.task, plan.documents, plan.fertility(), note, self._identity)
+            name: Record.of(
+                plan.task,
+                plan.documents,
+                plan.protocol(),
+                model=self._identity,
+                fertility=plan.fertility(),
+                training=training,
+            )
             for name, plan in progress(self.plans.items(), "Signing tasks")
         }
-        self.usage: dict[str, Usage | None] = dict.fromkeys(self.plans)
         # This process's requests with their replies, and their scores by document id.
         self.answered: dict[str, list[LegalInstance]] = {}
         self.scores: dict[str, dict[str, dict[str, Any]]] = {}
@@ -82,12 +89,13 @@ class Evaluation:
         log.info(f"Asking about {sum(len(plan.documents) for plan in self.plans.values()):,} legal documents")
         asker.ask_all(few_first=not backend.reloads_for_each_call)
         for number, plan in enumerate(progress(self.plans.values(), "Scoring tasks")):
-            self.usage[plan.task.spec.name] = asker.usage(number)
+            usage = asker.usage(number)
             indices = range(self._ranks.rank, len(plan.documents), self._ranks.size)
-            self._score(plan, [asker.seen.pop(Place(number, index)) for index in indices])
+            self._score(plan, [asker.seen.pop(Place(number, index)) for index in indices], usage)
 
-    def _score(self, plan: Plan, observations: Sequence[Observation]) -> None:
+    def _score(self, plan: Plan, observations: Sequence[Observation], usage: Usage) -> None:
         name = plan.task.spec.name
+        self.records[name] = msgspec.structs.replace(self.records[name], protocol=plan.protocol(usage))
         self.answered[name], self.scores[name] = [], {}
         for seen in progress(observations, name):
             instance = LegalInstance.of(seen.request)
@@ -104,9 +112,8 @@ class Evaluation:
         everyones = self._ranks.share(own)
         self._outcomes[name] = Outcome(
             plan=plan,
-            usage=self.usage[name],
-            baseline=Baseline(self.records[name]["baseline_name"], self.records[name]["baseline"]),
-            units=[plan.task.spec.unit(document) for document, _, _ in everyones],
+            record=self.records[name],
+            units=[plan.task.unit(plan.task.spec, document) for document, _, _ in everyones],
             scores=[scores for _, scores, _ in everyones],
             errors=[error for _, _, error in everyones if error],
         )
@@ -117,16 +124,16 @@ class Evaluation:
             return
         self._is_concluded, members = True, {}
         with expecting():
-            for group in self._run.groups.values():
+            for group in self._call.groups.values():
                 names = [task.task_name for task in group.get_all_tasks()]
                 if group.aggregate_metric_list and not self._outcomes.keys().isdisjoint(names):
                     members[group.name] = [name for name in names if name in self._outcomes]
                     patches.correct_group_errors(group, partial(self._correct_errors, group, names))
-        if not any("bypass" in getattr(task, "_metric_fn_list", ()) for task in self._run.tasks.values()):
+        if not any("bypass" in getattr(task, "_metric_fn_list", ()) for task in self._call.tasks.values()):
             _show(summary(self._outcomes, members, is_cached=self._store is not None))
 
     def _correct_errors(self, group: Any, names: Sequence[str], scores: dict[str, Any], by_task: Any) -> None:
-        """The harness takes the tasks of a group for independent, though each law is in every language."""
+        """Corrects a group's errors. The harness takes its tasks for independent, though they share laws."""
         for entry in group.aggregate_metric_list:
             key, error_key = f"{entry.metric},none", f"{entry.metric}_stderr,none"
             if isinstance(scores.get(error_key), float):
@@ -150,6 +157,6 @@ def _show(lines: Sequence[str]) -> None:
 
 
 def _share(lm: Any, own: list[Any]) -> list[Any]:
-    """The lists of all processes, joined. The harness can gather only at one process at a time."""
+    """Gives the lists of all processes, joined. The harness can gather only at one process at a time."""
     gathered = [lm.gather_object(own, dst=rank) for rank in range(lm.world_size)][lm.rank]
     return [item for part in gathered for item in part]

@@ -21,7 +21,7 @@ def changed(what: object) -> LegalError:
 
 @contextmanager
 def expecting(extra: str | None = None) -> Iterator[None]:
-    """Around code that reaches into a library. `extra` is the one that brings the library."""
+    """Turns a library's failure inside the block into one line. `extra` is the one that brings the library."""
     _hide_tracebacks_on_the_command_line()
     try:
         yield
@@ -34,7 +34,7 @@ def expecting(extra: str | None = None) -> Iterator[None]:
 
 
 def overriding(cls: Class) -> Class:
-    """A public method or keyword that the base class has renamed would be skipped without a word."""
+    """Checks that the base class still has each public method and keyword that a class overrides."""
     base = cls.__mro__[1]
     for name, method in vars(cls).items():
         if inspect.isfunction(method) and not name.startswith("_"):

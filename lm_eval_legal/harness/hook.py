@@ -49,9 +49,9 @@ class _Loader:
     def exec_module(self, module: "ModuleType") -> None:
         self._loader.exec_module(module)
         try:
-            from lm_eval_legal.harness import registration
+            from lm_eval_legal.harness import patches
 
-            getattr(registration, _REGISTRARS[module.__name__])(module)
+            getattr(patches, _REGISTRARS[module.__name__])(module)
         except Exception as error:  # Other tasks must still run.
             print(
                 f"lm-eval-legal cannot register with this {module.__name__} ({error!r}); it needs "

@@ -1,7 +1,7 @@
 """Every change that the pack makes to an object of the harness.
 
 A back end is changed only inside a `with` block around the pack's own requests. So other tasks never meet a
-change, and none is left after an error. Only the registration of the task folder lasts.
+change, and none is left after an error. Only the registration of tasks and back ends lasts.
 """
 
 import functools
@@ -10,8 +10,9 @@ import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, field
+from importlib.metadata import distribution
 from pathlib import Path
-from types import SimpleNamespace
+from types import ModuleType, SimpleNamespace
 from typing import Any
 
 from lm_eval_legal import task_folder
@@ -28,6 +29,7 @@ _NEUTRAL_SETTINGS = {
 # OpenAI's reasoning models, which refuse a temperature and stop strings.
 _FIXED_TEMPERATURE = re.compile(r"gpt-?5|(?<![a-z0-9])o[134](?![a-z0-9])", re.IGNORECASE)
 _ABSENT = object()
+_MODEL_GROUP = "lm_eval.models"
 
 
 @dataclass
@@ -39,8 +41,18 @@ class Endings:
     unended: dict[str, int] = field(default_factory=dict)
 
 
-def add_task_folder(manager: Any) -> None:
-    """Makes the `TaskManager` class look in the pack's folder before the user's `include_path`, so theirs wins."""
+def register_models(models: ModuleType) -> None:
+    """Reads the pack's entry points, which lm-eval 0.4.13 doesn't. A back end is imported only when asked for."""
+    from lm_eval.api.registry import model_registry
+
+    for entry in distribution("lm-eval-legal").entry_points.select(group=_MODEL_GROUP):
+        if entry.name not in model_registry:
+            model_registry.register(entry.name, target=entry.value)
+
+
+def register_tasks(tasks: ModuleType) -> None:
+    """Makes `TaskManager` look in the pack's folder before the user's `include_path`, so that theirs wins."""
+    manager = tasks.TaskManager
     original = manager.__init__
     signature = inspect.signature(original)
     if missing := {"include_path", "include_defaults"} - signature.parameters.keys():
@@ -149,7 +161,7 @@ def _decoder(lm: Any, is_encoder_decoder: bool, endings: Endings) -> Callable[..
 
 
 def end_tokens(lm: Any) -> list[int]:
-    """The tokens that end a reply on `hf`: the tokenizer's, then those of the model's settings."""
+    """Gives the tokens that end a reply on `hf`: the tokenizer's, then those of the model's settings."""
     configured = getattr(getattr(lm.model, "generation_config", None), "eos_token_id", None)
     listed = configured if isinstance(configured, list) else [configured]
     return [token for token in dict.fromkeys([lm.eot_token_id, *listed]) if token is not None]

@@ -1,17 +1,18 @@
 """Stores the pack's replies in `--use_cache`, under keys that hold the model. The harness's key leaves it out."""
 
-import hashlib
-import json
+from collections.abc import Iterator
 from dataclasses import asdict, replace
 from functools import cached_property
 from typing import Any
+
+import msgspec
 
 from lm_eval_legal.harness.backend import Backend, Engine, describe
 from lm_eval_legal.harness.patches import prefix_cache_keys
 from lm_eval_legal.protocol.identity import Identity, file_times, without_secrets
 from lm_eval_legal.protocol.model import Ending, Reply
-from lm_eval_legal.tasks.plan import Request
-from lm_eval_legal.text import digest
+from lm_eval_legal.protocol.plan import Request
+from lm_eval_legal.text import digest, sha256
 
 # These change where and how fast a model runs. A run resumed with other values keeps its replies.
 _NEUTRAL_ARGUMENTS = {
@@ -19,19 +20,21 @@ _NEUTRAL_ARGUMENTS = {
     *("data_parallel_size", "num_concurrent", "max_retries", "timeout"),
 }
 _SAMPLED_VALUES = 1024
+# It is part of each key, so a reply of another format is never read.
+_FORMAT = 1
 
 
 def identity_of(backend: Backend) -> Identity:
-    """The model of a run. One that was loaded by the caller goes by the weights in memory."""
+    """Gives the model of a run. One that was loaded by the caller goes by the weights in memory."""
     identity = Identity.of(backend.arguments)
     is_named = backend.knows_all_arguments and isinstance(backend.arguments.get("pretrained"), str)
     if backend.engine is Engine.TRANSFORMERS and not is_named and hasattr(backend.lm.model, "state_dict"):
-        return replace(identity, weights=_loaded_weights(backend.lm.model))
+        return replace(identity, weights=sha256(_sampled_weights(backend.lm.model))[:8])
     return identity
 
 
 def _model_key(backend: Backend, identity: Identity) -> str:
-    """The identity, with all else that may change a reply and must not be published."""
+    """Gives the identity, with all else that may change a reply and must not be published."""
     others = {
         name: value
         for name, value in without_secrets(dict(backend.arguments)).items()
@@ -60,18 +63,18 @@ def key_all_by_model(lm: Any, cache_hook: Any) -> None:
 
 
 class ReplyCache:
-    """Without a `store`, it holds nothing."""
+    """Holds replies in the harness's store. Without a store, it holds nothing."""
 
     def __init__(self, store: Any, backend: Backend, identity: Identity) -> None:
         self._store, self._backend, self._identity = store, backend, identity
 
     def get(self, request: Request) -> Reply | None:
         stored = self._store.get(self._key(request)) if self._holds(request) else None
-        return stored and Reply(**stored | {"ending": Ending(stored["ending"])})
+        return stored and msgspec.convert(stored, Reply)
 
     def put(self, request: Request, reply: Reply) -> None:
         if self._holds(request) and reply.ending is not Ending.FAILED:
-            self._store[self._key(request)] = asdict(reply) | {"ending": reply.ending.value}
+            self._store[self._key(request)] = msgspec.to_builtins(reply)
 
     def commit(self) -> None:
         if self._store is not None:
@@ -82,21 +85,17 @@ class ReplyCache:
 
     def _key(self, request: Request) -> str:
         content = [self._model, request.plan.model.template, request.prompt, request.generation]
-        return (
-            "legal:" + hashlib.sha256(json.dumps(content, sort_keys=True, default=str).encode()).hexdigest()
-        )
+        return f"legal-{_FORMAT}:{digest(content, 64)}"
 
     @cached_property
     def _model(self) -> str:
         return _model_key(self._backend, self._identity)
 
 
-def _loaded_weights(model: Any) -> str:
-    """A hash of evenly spaced values of each tensor, which is the same on every device."""
-    mark = hashlib.sha256()
+def _sampled_weights(model: Any) -> Iterator[bytes]:
+    """Yields evenly spaced values of each tensor, in a form that is the same on every device."""
     for tensor in model.state_dict().values():
         # Offloaded weights have no values, and under tensor parallelism a process has only its part.
         if hasattr(tensor, "flatten") and not tensor.is_meta:
             values = (tensor.to_local() if hasattr(tensor, "to_local") else tensor).flatten()
-            mark.update(values[:: len(values) // _SAMPLED_VALUES + 1].float().cpu().numpy().tobytes())
-    return mark.hexdigest()[:8]
+            yield values[:: len(values) // _SAMPLED_VALUES + 1].float().cpu().numpy().tobytes()

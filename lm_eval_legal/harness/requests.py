@@ -4,8 +4,8 @@ from dataclasses import dataclass, field
 
 from lm_eval_legal.harness.expectations import expecting
 from lm_eval_legal.protocol.model import Constraint, Ending
-from lm_eval_legal.tasks.plan import Request
-from lm_eval_legal.tasks.record import logged_doc
+from lm_eval_legal.protocol.plan import Request
+from lm_eval_legal.protocol.record import logged_doc
 
 with expecting():
     from lm_eval.api.instance import Instance
@@ -13,7 +13,7 @@ with expecting():
 
 @dataclass
 class LegalInstance(Instance):
-    """Has what the pack's own back ends need beside the arguments."""
+    """A request that also has what the pack's own back ends need beside the arguments."""
 
     constraint: Constraint | None = field(default=None, repr=False)
     names: dict[str, str] | None = field(default=None, repr=False)

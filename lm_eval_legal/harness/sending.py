@@ -8,12 +8,10 @@ from lm_eval_legal.harness import patches
 from lm_eval_legal.harness.backend import Backend, Engine
 from lm_eval_legal.harness.reply_cache import ReplyCache
 from lm_eval_legal.harness.requests import LegalInstance
-from lm_eval_legal.harness.server import Server
-from lm_eval_legal.harness.server_replies import failure
-from lm_eval_legal.messages import LegalError, log
-from lm_eval_legal.progress import progress
+from lm_eval_legal.harness.server import Server, failure
+from lm_eval_legal.messages import LegalError, log, progress
 from lm_eval_legal.protocol.model import Ending, Reply
-from lm_eval_legal.tasks.plan import Request
+from lm_eval_legal.protocol.plan import Request
 
 # The run stops if this many of its first requests fail and none has succeeded.
 _FIRST_REQUESTS = 8
@@ -27,7 +25,7 @@ class Sender:
         self._has_any_reply = False
 
     def send(self, requests: Sequence[Request]) -> list[Reply]:
-        """What has failed is sent once more at the end, when a short outage may be over."""
+        """Gets the replies. What has failed is sent once more at the end, when a short outage may be over."""
         cached = (self._cache.get(request) for request in progress(requests, "Reading the cache"))
         replies = {number: reply for number, reply in enumerate(cached) if reply}
         self._has_any_reply |= bool(replies)
@@ -57,7 +55,8 @@ class Sender:
                 )
 
         if numbers:
-            (self._server.send if self._server else self._generate)([requests[n] for n in numbers], on_reply)
+            send = self._server.send if self._server else self._generate
+            send([requests[number] for number in numbers], on_reply)
 
     def _generate(self, requests: Sequence[Request], on_reply: Callable[[int, Reply], None]) -> None:
         """Runs a local back end, and reports each reply as soon as the back end has it."""

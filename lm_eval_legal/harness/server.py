@@ -10,23 +10,26 @@ from typing import Any
 from lm_eval_legal.harness import patches
 from lm_eval_legal.harness.backend import Backend
 from lm_eval_legal.harness.server_facts import ServerFacts
-from lm_eval_legal.harness.server_replies import failure, read_answer
-from lm_eval_legal.messages import LegalError
-from lm_eval_legal.progress import progress_bar
+from lm_eval_legal.messages import LegalError, progress_bar
 from lm_eval_legal.protocol.identity import without_credentials
 from lm_eval_legal.protocol.model import Ending, Reply
-from lm_eval_legal.tasks.plan import Request, Room
+from lm_eval_legal.protocol.plan import Request, Room
 
 # A self-hosted server fills these in from the model's own settings, and deletes special tokens.
 _AS_ON_LOCAL_BACK_ENDS = {
-    **{"repetition_penalty": 1.0, "presence_penalty": 0.0, "frequency_penalty": 0.0},
-    **{"skip_special_tokens": False, "spaces_between_special_tokens": False},
+    "repetition_penalty": 1.0,
+    "presence_penalty": 0.0,
+    "frequency_penalty": 0.0,
+    "skip_special_tokens": False,
+    "spaces_between_special_tokens": False,
 }
 _REFUSED = (400, 422)
 _FIRST_WAIT_SECONDS, _LONGEST_WAIT_SECONDS = 0.5, 60
 _LEAST_LOWERED_LIMIT = 1024
 # After so many requests in a row without any answer, the server is taken to be down.
 _MOST_UNANSWERED = 50
+_AT_LIMIT = {"length", "max_tokens", "model_length", "model_context_window_exceeded"}
+_FAILED = {"content_filter", "error", "abort", "refusal", "insufficient_system_resource"}
 
 
 class _CallError(Exception):
@@ -77,7 +80,7 @@ class Server:
                 pool.shutdown(cancel_futures=True)
 
     def _batches(self, requests: Sequence[Request]) -> Iterator[list[int]]:
-        """Only requests with the same arguments can share a call."""
+        """Groups the requests that have the same arguments, since only those can share a call."""
         size = 1 if self._backend.takes_messages else self._lm._batch_size
         numbers = list(range(len(requests)))
         if size > 1:
@@ -156,15 +159,65 @@ class Server:
         except Exception as error:  # Each client library has errors of its own.
             raise _CallError(error) from error
         if len(replies) != len(prompts):
-            return [failure(f"the server sent {len(replies)} replies to {len(prompts)} prompts")] * len(
-                prompts
-            )
+            return [
+                failure(f"the server sent {len(replies)} replies to {len(prompts)} prompts") for _ in prompts
+            ]
         return replies
 
 
 def sent_temperature(backend: Backend, generation: Mapping[str, Any]) -> float:
-    """The temperature in a request with these arguments. Some API classes set their own."""
+    """Gives the temperature in a request with these arguments. Some API classes set their own."""
     prompt = [{"role": "user", "content": "a"}] if backend.takes_messages else "a"
     with patches.mended_payloads(backend.lm):
         payload = backend.lm._create_payload(prompt, generate=True, gen_kwargs={**generation, "until": []})
     return float(payload.get("temperature", generation.get("temperature")) or 0)
+
+
+def failure(why: str) -> Reply:
+    return Reply("", Ending.FAILED, error=why)
+
+
+def read_answer(answer: Any, count: int) -> list[Reply] | None:
+    """Gives the replies to `count` prompts. None for a shape that only the back end's own class can read."""
+    if not isinstance(answer, dict):
+        return None
+    if answer.get("error"):
+        return [failure(f"the server reported {str(answer['error'])[:200]}")] * count
+    if "choices" in answer:
+        choices = {choice.get("index", place): choice for place, choice in enumerate(answer["choices"] or [])}
+        usage = answer.get("usage") or {}
+        details = usage.get("completion_tokens_details") or {}
+        has_reasoned = bool(details.get("reasoning_tokens") or usage.get("reasoning_tokens"))
+        return [_of_choice(choices.get(index) or {}, has_reasoned) for index in range(count)]
+    if isinstance(answer.get("content"), list):
+        return [_of_blocks(answer["content"], answer.get("stop_reason"))]
+    return None
+
+
+def _of_choice(choice: dict[str, Any], has_reasoned: bool) -> Reply:
+    reason = choice.get("finish_reason")
+    if not (message := choice.get("message")):
+        return _reply(choice.get("text"), reason, has_reasoned=False)
+    has_reasoned |= bool(message.get("reasoning_content") or message.get("reasoning"))
+    content = message.get("content")
+    if isinstance(content, list):
+        return _of_blocks(content, reason, has_reasoned)
+    # A chat model that has used all its tokens on no text has spent them on reasoning.
+    return _reply(content, reason, has_reasoned or (not content and reason in _AT_LIMIT))
+
+
+def _of_blocks(blocks: list[dict[str, Any]], reason: str | None, has_reasoned: bool = False) -> Reply:
+    texts = [block["text"] for block in blocks if block.get("type", "text") == "text"]
+    has_reasoned |= any("thinking" in block.get("type", "") for block in blocks)
+    text = "".join(texts) if texts or reason == "stop_sequence" else None
+    return _reply(text, reason, has_reasoned or (not text and reason in _AT_LIMIT))
+
+
+def _reply(text: str | None, reason: str | None, has_reasoned: bool) -> Reply:
+    if reason in _FAILED:
+        return failure(f"the server ended the reply with {reason!r}")
+    # An empty text with a reason is a model that wrote nothing.
+    if not has_reasoned and (text is None or (not text and not reason)):
+        return failure("the server sent an empty reply")
+    ending = Ending.AT_LIMIT if reason in _AT_LIMIT else Ending.FINISHED if reason else Ending.UNKNOWN
+    return Reply(text or "", ending, hidden_reasoning=has_reasoned)

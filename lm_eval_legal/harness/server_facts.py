@@ -44,14 +44,14 @@ class ServerFacts:
         return self.is_vllm and "tokens" in (self._call(self._beside("tokenize"), prompt="a") or {})
 
     def tokenise(self, prompt: str | Sequence[Message]) -> list[int]:
-        """The ids that the server makes of a text, or of a chat with its own template."""
+        """Gives the ids that the server makes of a text, or of a chat with its own template."""
         if isinstance(prompt, str):
             return self._require("tokenize", "tokens", prompt=prompt)
         options = dict(self._backend.template_options)
         return self._require("tokenize", "tokens", messages=list(prompt), chat_template_kwargs=options)
 
     def write_out(self, messages: Sequence[Message]) -> str:
-        """A chat as the server's template writes it."""
+        """Gives a chat as the server's template writes it."""
         return self._require("detokenize", "prompt", tokens=self.tokenise(messages))
 
     def _require(self, endpoint: str, key: str, **body: Any) -> Any:
@@ -66,7 +66,7 @@ class ServerFacts:
         return f"{str(self._base).removesuffix('/v1')}/{endpoint}"
 
     def _call(self, address: str, **body: Any) -> Any:
-        """The decoded answer, or None if there is none."""
+        """Gives the decoded answer, or None if there is none."""
         import requests
 
         lm = self._lm

@@ -8,9 +8,10 @@ from typing import Any
 
 import numpy as np
 
-from lm_eval_legal.scoring.baselines import Baseline, rule_names
+from lm_eval_legal.protocol.plan import Plan
+from lm_eval_legal.protocol.record import Record
+from lm_eval_legal.scoring.metrics import rule_names
 from lm_eval_legal.scoring.statistics import Design
-from lm_eval_legal.tasks.plan import Plan, Usage
 
 # From this share of a task's replies, a fault is worth a line. A failure always is.
 _MANY = 0.1
@@ -22,8 +23,7 @@ class Outcome:
     """One task's results from all processes. `units` and `scores` have an item for each document."""
 
     plan: Plan
-    usage: Usage | None
-    baseline: Baseline
+    record: Record
     units: Sequence[str]
     scores: Sequence[Mapping[str, Any]]
     # Why each failed request failed.
@@ -39,7 +39,7 @@ class Outcome:
 def summary(
     outcomes: Mapping[str, Outcome], groups: Mapping[str, Sequence[str]], is_cached: bool
 ) -> list[str]:
-    """A task has a line of its own only if no group stands for it."""
+    """Writes the lines. A task has one of its own only if no group stands for it."""
     grouped = {name for members in groups.values() for name in members}
     items = {**groups, **{name: [name] for name in outcomes if name not in grouped}}
     lines = [
@@ -56,21 +56,19 @@ def _headline(outcome: Outcome) -> str:
 
 def _score_line(name: str, metric: str, outcomes: Sequence[Outcome]) -> str:
     values = [np.array([scores[metric] for scores in outcome.scores]) for outcome in outcomes]
-    low, high = Design([outcome.units for outcome in outcomes]).interval(values)
-    score, baseline = (
-        fmean(task.mean() for task in values),
-        fmean(outcome.baseline.score for outcome in outcomes),
-    )
+    ((low, high),) = Design([outcome.units for outcome in outcomes]).intervals([values])
+    score = fmean(task.mean() for task in values)
+    baseline = fmean(outcome.record.baseline for outcome in outcomes)
     mean = f", mean of {len(outcomes)} tasks" if len(outcomes) > 1 else ""
     return (
         f"  {name}: {metric} {100 * score:.1f} ({100 * low:.1f} to {100 * high:.1f}){mean}; "
-        f"baseline {100 * baseline:.1f} ({rule_names(outcome.baseline.name for outcome in outcomes)})"
+        f"baseline {100 * baseline:.1f} ({rule_names(outcome.record.baseline_name for outcome in outcomes)})"
     )
 
 
 def _remarks(outcomes: Mapping[str, Outcome], is_cached: bool) -> Iterator[str]:
     def where(counts: Mapping[str, int], noun: str, share: float = _MANY) -> str | None:
-        """Words like "7 of 10 replies in mlb_ctc_pl", for the tasks in which the count is high."""
+        """Writes words like "7 of 10 replies in mlb_ctc_pl", for the tasks in which the count is high."""
         names = [
             name for name, count in counts.items() if count and count >= share * len(outcomes[name].scores)
         ]
@@ -101,14 +99,14 @@ def _remarks(outcomes: Mapping[str, Outcome], is_cached: bool) -> Iterator[str]:
 
 
 def _shortened(outcome: Outcome) -> int:
-    return len(outcome.plan.shortened(outcome.usage))
+    return fitted.documents if (fitted := outcome.record.protocol.fitted) else 0
 
 
 def _truncation_advice(outcomes: Mapping[str, Outcome]) -> str:
     plans = [outcome.plan for outcome in outcomes.values()]
     if any(plan.users_limit for plan in plans):
         return "Your max_gen_toks is final. Raise it, or leave it out so that replies get the room they need."
-    if any(outcome.usage and outcome.usage.has_reasoning for outcome in outcomes.values()):
+    if any(outcome.record.protocol.thinking for outcome in outcomes.values()):
         return "The model's reasoning did not end. Give it more with --gen_kwargs max_gen_toks=N, or turn it off."
     return f"The model writes on without answering. {_format_advice(plans[0])}"
 

@@ -1,31 +1,37 @@
-"""The class that every task YAML names."""
+"""The class that every task YAML names, and its checks of the harness's keys in that YAML."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import fields
-from functools import cached_property
 from typing import Any
 
-from lm_eval_legal.files import cannot_read
-from lm_eval_legal.harness import task_config
+from lm_eval_legal.catalog import load_task
+from lm_eval_legal.harness.caller import Call, current_call
 from lm_eval_legal.harness.evaluation import Evaluation
 from lm_eval_legal.harness.expectations import expecting, overriding
 from lm_eval_legal.harness.planning import Order
 from lm_eval_legal.harness.requests import LegalInstance
-from lm_eval_legal.harness.run import Run, current_run
 from lm_eval_legal.messages import LegalError, log
+from lm_eval_legal.protocol.asking import Ranks
 from lm_eval_legal.protocol.identity import public_arguments, without_secrets
+from lm_eval_legal.protocol.plan import check_generation
 from lm_eval_legal.protocol.prompts import ChatMode, plain_text
-from lm_eval_legal.protocol.settings import Settings, is_own_key
-from lm_eval_legal.tasks.asking import Ranks
-from lm_eval_legal.tasks.base import Scorer
-from lm_eval_legal.tasks.kinds import load_task, make_scorer
-from lm_eval_legal.tasks.record import Doc, logged_doc, score_doc
-from lm_eval_legal.tasks.spec import TaskSpec
+from lm_eval_legal.protocol.record import Doc, logged_doc, score_doc
+from lm_eval_legal.protocol.settings import is_own_key
+from lm_eval_legal.protocol.task import Scores
+from lm_eval_legal.scoring.metrics import AGGREGATIONS, LOWER_IS_BETTER
 
 with expecting():
     from lm_eval.api.task import ConfigurableTask
     from lm_eval.config.task import TaskConfig
     from lm_eval.evaluator_utils import get_sample_size, print_writeout
+# The pack builds prompts and picks documents itself, so these would be ignored without a word.
+_PROMPT_KEYS = (
+    *("description", "doc_to_text", "doc_to_target", "doc_to_choice", "gen_prefix", "use_prompt"),
+    *("process_docs", "process_results", "fewshot_config", "fewshot_split"),
+    *("custom_dataset", "dataset_kwargs"),
+)
+# A score can't be read without these, so every task reports them.
+_ALWAYS_REPORTED = ("truncated", "failed")
 
 
 class _Docs(list[Doc]):
@@ -37,14 +43,11 @@ class _Docs(list[Doc]):
 @overriding
 class LegalTask(ConfigurableTask):
     def __init__(self, config: dict[str, Any]) -> None:
-        spec = TaskSpec.from_config(config)
-        task_config.check_keys(spec.name, config)
+        name = config["task"]
+        _check_keys(name, config)
         metadata = config.get("metadata") or {}
-        try:
-            self.task = load_task(spec, Settings.from_metadata(metadata))
-        except OSError as error:
-            raise cannot_read(error) from None
-        log.info(f"{spec.name}: loaded {len(self.task.documents):,} documents")
+        self.task = load_task(config)
+        log.info(f"{name}: loaded {len(self.task.documents):,} documents")
         self._docs: dict[int, _Docs] = {}
         self._evaluation: Evaluation | None = None
         self._generates_itself = False
@@ -54,8 +57,9 @@ class LegalTask(ConfigurableTask):
         settings = {key: value for key, value in metadata.items() if is_own_key(key)}
         own = {
             "metadata": without_secrets(others) | settings | {"version": self.task.version},
-            "metric_list": task_config.metric_list(spec.name, config.get("metric_list"), self.task.metrics),
+            "metric_list": _metric_list(name, config.get("metric_list"), self.task.metrics),
             "generation_kwargs": {"until": [], "do_sample": False, **(config.get("generation_kwargs") or {})},
+            "dataset_path": config.get("dataset_path") or self.task.benchmark.source,
             "test_split": self.task.split,
             # Keeps the harness from looking the metrics up in its own registry.
             "process_results": "LegalTask.process_results",
@@ -66,10 +70,10 @@ class LegalTask(ConfigurableTask):
             self._metric_fn_list.keys()  # Read now, lest it fail only after generation.
 
     def download(self, *args: Any, **kwargs: Any) -> None:
-        """The data is loaded already."""
+        """Does nothing, since the data is loaded already."""
 
     def fewshot_docs(self) -> None:
-        """The examples are fixed, so the harness needs no sampler."""
+        """Gives nothing. The examples are fixed, so the harness needs no sampler."""
 
     @property
     def _shots(self) -> int:
@@ -106,15 +110,15 @@ class LegalTask(ConfigurableTask):
         """Plans the task. It never uses the request cache, whose key leaves out the data and the window."""
         template = chat_template if apply_chat_template else None
         mode = ChatMode(bool(template), fewshot_as_multiturn, system_instruction or None)
-        run = current_run() or Run(getattr(chat_template, "__self__", None))
-        ours = [task for task in run.tasks.values() if isinstance(task, LegalTask)]
-        if orders := self._orders(run, ours, limit, samples):
+        call = current_call() or Call(getattr(chat_template, "__self__", None))
+        ours = [task for task in call.tasks.values() if isinstance(task, LegalTask)]
+        if orders := self._orders(call, ours, limit, samples):
             evaluation = Evaluation(
-                run, list(orders.values()), mode, template, self._hints, Ranks(rank, world_size)
+                call, list(orders.values()), mode, template, self._hints, Ranks(rank, world_size)
             )
             for task in orders:
                 task._evaluation, task._generates_itself = evaluation, task in ours
-                task._drop_model_args(run)
+                task._drop_model_args(call)
                 task._sign()
         assert self._evaluation
         plan = self._evaluation.plans[self.task_name]
@@ -122,22 +126,22 @@ class LegalTask(ConfigurableTask):
         indices = range(rank, len(plan.documents), world_size)[: 1 if self._generates_itself else None]
         self._instances = [LegalInstance.of(plan.request(index, plan.first_room)) for index in indices]
         if self._generates_itself:
-            if run.write_out:
+            if call.write_out:
                 print_writeout(self)
             self._instances = []
 
     def _orders(
-        self, run: Run, ours: "Sequence[LegalTask]", limit: int | None, samples: list[int] | None
+        self, call: Call, ours: "Sequence[LegalTask]", limit: int | None, samples: list[int] | None
     ) -> "dict[LegalTask, Order]":
-        """The first legal task of a run plans for them all."""
+        """Collects the orders of all legal tasks if this is the run's first, which plans for them all."""
         if self not in ours:
             return {self: self._order(limit, samples)}
         if self is not ours[0]:
             return {}
         with expecting():
-            limits = [get_sample_size(task, run.limit) for task in ours]
+            limits = [get_sample_size(task, call.limit) for task in ours]
         return {
-            task: task._order(size, (run.samples or {}).get(task.task_name))
+            task: task._order(size, (call.samples or {}).get(task.task_name))
             for task, size in zip(ours, limits, strict=True)
         }
 
@@ -156,9 +160,9 @@ class LegalTask(ConfigurableTask):
             raise LegalError(f"{self.task_name} has no documents left to score. Lower --num_fewshot.")
         return Order(self.task, documents, self._shots, self.config.generation_kwargs)
 
-    def _drop_model_args(self, run: Run) -> None:
+    def _drop_model_args(self, call: Call) -> None:
         """Keeps only those that name the model in the metadata. Any other may be a key, whatever its name."""
-        given = run.model_args or {}
+        given = call.model_args or {}
         private = {key for key in given if not is_own_key(key)} - public_arguments(given).keys()
         self.config.metadata = {
             key: value for key, value in self.config.metadata.items() if key not in private
@@ -166,9 +170,7 @@ class LegalTask(ConfigurableTask):
 
     def _sign(self) -> None:
         assert self._evaluation
-        name, evaluation = self.task_name, self._evaluation
-        signature = evaluation.plans[name].signature(evaluation.usage[name])
-        self.config.metadata |= {"legal_signature": str(signature), "legal_run": evaluation.records[name]}
+        self.config.metadata |= self._evaluation.records[self.task_name].as_metadata()
 
     def apply_filters(self) -> None:
         """Generates the replies. The harness calls this once the other tasks have theirs."""
@@ -180,25 +182,73 @@ class LegalTask(ConfigurableTask):
         self._sign()
 
     def doc_iterator(self, **subset: Any) -> Iterator[tuple[int, Doc]]:
-        """Once there are requests, the documents as the model read them."""
+        """Yields the documents as the model read them, once there are requests."""
         if not getattr(self, "_instances", None):
             return super().doc_iterator(**subset)
         return ((one.doc_id, dict(one.doc)) for one in self._instances)
 
-    @cached_property
-    def scorer(self) -> Scorer:
-        """Scores replies that the task has not asked for itself. Its plan scores the others."""
-        return make_scorer(self.task.spec, self.task.labels, self.task.template.instruction)
-
-    def process_results(self, doc: Doc, results: Sequence[str]) -> dict[str, object]:
+    def process_results(self, doc: Doc, results: Sequence[str]) -> Scores:
         known = self._evaluation.scores.get(self.task_name, {}) if self._evaluation else {}
-        scores = known.pop(doc["id"]) if doc["id"] in known else score_doc(self.scorer, doc, results[0])
+        scores = known.pop(doc["id"]) if doc["id"] in known else score_doc(self.task.scorer, doc, results[0])
         return {metric: 0 if metric == "bypass" else scores[metric] for metric in self._metric_fn_list}
 
     def dump_config(self) -> dict[str, Any]:
-        """The config for the results. The harness asks for it once all replies are scored."""
+        """Gives the config for the results. The harness asks for it once all replies are scored."""
         if not (evaluation := self._evaluation):
             return super().dump_config()
         if self.task_name == list(evaluation.plans)[-1]:
             evaluation.conclude()
         return super().dump_config() | {"generation_kwargs": evaluation.plans[self.task_name].generation}
+
+
+def _check_keys(name: str, config: Mapping[str, Any]) -> None:
+    if ignored := [key for key in _PROMPT_KEYS if config.get(key)]:
+        raise LegalError(
+            f"{name} builds its own prompts, so {', '.join(ignored)} cannot be set. "
+            "Use --system_instruction or the legal_* settings."
+        )
+    if config.get("repeats", 1) != 1:
+        raise LegalError(f"{name} scores one reply to each document, so repeats cannot be set. Remove it.")
+    if config.get("filter_list"):
+        raise LegalError(
+            f"{name} reads each reply as it was written, so filter_list cannot be set. Remove it."
+        )
+    if config.get("output_type", "generate_until") != "generate_until":
+        raise LegalError(f"{name} generates its replies, so output_type must be generate_until.")
+    for key in ("metadata", "generation_kwargs"):
+        if not isinstance(config.get(key) or {}, dict):
+            raise LegalError(f"{key} of {name} must map names to values, but it is {config[key]!r}.")
+    check_generation(config.get("generation_kwargs") or {})
+    shots = config.get("num_fewshot") or 0
+    if not isinstance(shots, int) or shots < 0:
+        raise LegalError(f"num_fewshot of {name} cannot be {shots!r}. Use a whole number from 0.")
+
+
+def _metric_list(name: str, given: Any, known: Sequence[str]) -> list[dict[str, Any]]:
+    """Gives the task's `metric_list`, checked and with every field filled in. Without one, all metrics."""
+    if given is None:
+        given = [{"metric": metric} for metric in known]
+    is_list = isinstance(given, list) and bool(given)
+    if not is_list or not all(isinstance(entry, dict) and "metric" in entry for entry in given):
+        raise LegalError(
+            f"metric_list of {name} must be a list of entries like {{metric: {known[0]}}}, but it is {given!r}."
+        )
+    for entry in given:
+        metric = entry["metric"]
+        if metric not in known:
+            raise LegalError(f"{name} has no metric {metric!r}. Its metrics are {', '.join(known)}.")
+        own = _entry(metric)["aggregation"]
+        aggregation = entry.get("aggregation", own)
+        if getattr(aggregation, "__name__", aggregation) != getattr(own, "__name__", own):
+            raise LegalError(
+                f"Another aggregation would change what {metric} means in {name}. Remove it from metric_list."
+            )
+    return list(map(_entry, dict.fromkeys([*(entry["metric"] for entry in given), *_ALWAYS_REPORTED])))
+
+
+def _entry(metric: str) -> dict[str, Any]:
+    return {
+        "metric": metric,
+        "aggregation": AGGREGATIONS.get(metric, "mean"),
+        "higher_is_better": metric not in LOWER_IS_BETTER,
+    }

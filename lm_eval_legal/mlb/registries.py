@@ -5,31 +5,43 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
-from lm_eval_legal.files import read_yaml
+from lm_eval_legal.io.reading import read_yaml
 from lm_eval_legal.text import fold
 
 _FOLDER = Path(__file__).parent
 COUNTRIES = tuple(sorted(path.stem for path in (_FOLDER / "countries").glob("*.yaml")))
-EXTRACTION_TASK = "ne"
 
 
 @dataclass(frozen=True)
 class Cell:
-    task: str
+    # The paper's code for what is asked, such as `ctc` for the court type.
+    problem: str
     country: str
 
     @classmethod
     def named(cls, name: str) -> "Cell":
-        task, _, country = name.rpartition("_")
-        return cls(task, country)
+        problem, _, country = name.rpartition("_")
+        return cls(problem, country)
+
+    @property
+    def asks_for_norms(self) -> bool:
+        return self.problem == "ne"
+
+    @property
+    def asks_for_outcome(self) -> bool:
+        return self.problem == "cop"
+
+    @property
+    def has_harmonised_classes(self) -> bool:
+        return self.problem in ("ctc", "ccp")
 
     def __str__(self) -> str:
-        return f"{self.task}_{self.country}"
+        return f"{self.problem}_{self.country}"
 
 
 @dataclass(frozen=True)
 class LabelMeaning:
-    """`names` are spellings of one label, the native one first. `words` give it away in a text."""
+    """What a label means. `names` are its spellings, the native one first, and `words` give it away."""
 
     names: tuple[str, ...]
     english: str = ""
@@ -48,26 +60,26 @@ def english() -> dict[str, Any]:
 
 @cache
 def registry(country: str) -> dict[str, Any]:
-    """Empty for a country that the pack has no file for."""
+    """Reads a country's file. It is empty for a country that the pack has none for."""
     return read_yaml(_FOLDER / "countries" / f"{country}.yaml") if country in COUNTRIES else {}
 
 
 def wording(cell: Cell, in_english: bool) -> dict[str, Any]:
     native = registry(cell.country)
-    if not in_english and cell.task in native.get("instructions", {}):
+    if not in_english and cell.problem in native.get("instructions", {}):
         return native
     return english() | {"instructions": english()["instructions"] | native.get("english_instructions", {})}
 
 
 def languages(country: str) -> list[str]:
-    """The languages of a reply: the country's, if the pack knows it, and English."""
+    """Gives the languages of a reply: the country's, if the pack knows it, and English."""
     return [registry(country)["language"], "en"] if country in COUNTRIES else ["en"]
 
 
 def decoys(cell: Cell) -> list[str]:
     """Phrases that hold a label's word and name no label."""
     tables = (registry(cell.country), english())
-    return [phrase for table in tables for phrase in table.get("decoys", {}).get(cell.task, [])]
+    return [phrase for table in tables for phrase in table.get("decoys", {}).get(cell.problem, [])]
 
 
 def known_labels(cell: Cell) -> list[LabelMeaning]:
@@ -81,18 +93,18 @@ def known_labels(cell: Cell) -> list[LabelMeaning]:
             is_general=entry.get("general", False),
         )
         for table in (registry(cell.country), english())
-        for entry in table.get("labels", {}).get(cell.task, [])
+        for entry in table.get("labels", {}).get(cell.problem, [])
     ]
 
 
 def meanings(cell: Cell, labels: list[str]) -> dict[str, LabelMeaning]:
-    """A label that the tables lack means only itself."""
+    """Looks up each label. One that the tables lack means only itself."""
     known = {fold(name): meaning for meaning in reversed(known_labels(cell)) for name in meaning.names}
     return {label: known.get(fold(label)) or _of_branches(label, known) for label in labels}
 
 
 def _of_branches(label: str, known: dict[str, LabelMeaning]) -> LabelMeaning:
-    """The Dutch registry writes a main branch before a semicolon, as in "Civiel recht; Arbeidsrecht"."""
+    """Gives the meaning of a Dutch label with a main branch, such as "Civiel recht; Arbeidsrecht"."""
     main, semicolon, branch = label.partition(";")
     if semicolon and (meaning := known.get(fold(branch))):
         return replace(meaning, names=(*meaning.names, label))
@@ -100,7 +112,7 @@ def _of_branches(label: str, known: dict[str, LabelMeaning]) -> LabelMeaning:
 
 
 def one_class_each(cell: Cell, labels: list[str]) -> dict[str, str]:
-    """The label under which each is offered and scored. It is the label itself, unless several are one class."""
+    """Gives the label under which each is offered and scored. It is the label itself, unless several are one class."""
     by_label = meanings(cell, labels)
     return {
         label: min((other for other in labels if by_label[other] == meaning), key=fold)

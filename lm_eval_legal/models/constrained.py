@@ -5,7 +5,7 @@ One grammar for the whole list would allow repeats, so each line has its own, ov
 
 import json
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from functools import cache, lru_cache
 from typing import NamedTuple
 
@@ -23,7 +23,7 @@ class Opening(NamedTuple):
 
 
 def line_grammar(opening: Opening, names: Iterable[str]) -> str:
-    """In llguidance's Lark. A name may end with a newline or with the model's end token."""
+    """Writes a grammar in llguidance's Lark. A name may end with a newline or the model's end token."""
     space = '" "? ' if opening.may_be_spaced else ""
     lead = f"{_literal(opening.lead)} " if opening.lead else ""
     return f'start: LINE\nLINE: {space}{lead}({" | ".join(map(_literal, names))}) "\\n"?'
@@ -48,11 +48,15 @@ class ConstrainedReply:
     def is_complete(self) -> bool:
         return len(self._chosen) == self.constraint.count
 
-    def end_reasoning(self, reasoning: str) -> None:
-        self.text, self.is_reasoning = reasoning, False
+    def end_reasoning(self, tokens: list[int], decode: Callable[[list[int]], str]) -> list[int]:
+        """Takes the tokens so far for all of the reasoning, and gives those of the closing tag if they lack it."""
+        is_closed = str(self.constraint.reasoning_closer) in decode(tokens)
+        missing = [] if is_closed else list(self.constraint.closer_ids)
+        self.text, self.is_reasoning = decode(tokens + missing), False
+        return missing
 
     def grammar(self) -> str:
-        """Of the next line."""
+        """Writes the grammar of the next line."""
         return line_grammar(
             self.opening, (name for name in self.constraint.names if name not in self._chosen)
         )
@@ -62,9 +66,9 @@ class ConstrainedReply:
         return Opening(not self.text and not self.constraint.begun, self._lead())
 
     def names_left(self, written: bytes) -> list[str] | None:
-        """The unused names that a line with this start can give. None until it has reached the name."""
+        """Gives the unused names that a line with this start can give. None until it has reached the name."""
         may_be_spaced, lead = self.opening
-        begun = written.removeprefix(b" " * may_be_spaced)[len(lead) :]
+        begun = written.removeprefix(b" " if may_be_spaced else b"")[len(lead) :]
         if not begun:
             return None
         return [
@@ -74,7 +78,7 @@ class ConstrainedReply:
         ]
 
     def add_line(self, line: str) -> None:
-        """`line` is what the model wrote under `grammar()`."""
+        """Adds what the model wrote under `grammar()`."""
         self._chosen.add(line.strip().removeprefix(self._lead().strip()).strip())
         self.text += line
 

@@ -6,9 +6,9 @@ from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
-from lm_eval_legal.files import read_json, require_file
+from lm_eval_legal.io.reading import read_json, require_file
 from lm_eval_legal.messages import LegalError
-from lm_eval_legal.multieurlex import downloads
+from lm_eval_legal.multieurlex import source
 from lm_eval_legal.text import squeeze
 
 
@@ -22,6 +22,7 @@ class Level:
     groups_countries: bool = False
 
 
+LANGUAGES = tuple("en da de nl sv bg cs hr pl sk sl es fr it pt ro et fi hu lt lv el mt".split())  # noqa: SIM905
 LEVELS = {
     "level_1": Level("level_1", 10),
     "level_2": Level("level_2", 15, groups_countries=True),
@@ -31,17 +32,15 @@ LEVELS = {
 
 
 def label_names(level: str, language: str, data_dir: Path | None) -> dict[str, str]:
-    """Id to name, in the order of the EuroVoc file. A concept with no name in the language goes by its English one."""
+    """Maps ids to names, in the order of the EuroVoc file. English fills in where a language has none."""
     if data_dir:
-        concepts_path = require_file(data_dir / "eurovoc" / downloads.CONCEPTS.name)
-        names_path = require_file(data_dir / "eurovoc" / downloads.ALL_NAMES.name)
+        concepts_path = require_file(data_dir / "eurovoc" / source.CONCEPTS.name)
+        names_path = require_file(data_dir / "eurovoc" / source.ALL_NAMES.name)
     else:
-        concepts_path = downloads.label_file(downloads.CONCEPTS)
-        names_path = downloads.label_file(
-            downloads.ALL_NAMES if level == "all_levels" else downloads.TOP_LEVEL_NAMES
-        )
+        concepts_path = source.label_file(source.CONCEPTS)
+        names_path = source.label_file(source.ALL_NAMES if level == "all_levels" else source.TOP_LEVEL_NAMES)
     key = LEVELS[level].concepts_key
-    concepts, descriptors = _read(concepts_path), _read(names_path)
+    concepts, descriptors = (_read(path, path.stat().st_ctime_ns) for path in (concepts_path, names_path))
     if not concepts.get(key):
         raise LegalError(f"{concepts_path} lists no ids under {key!r}. Use the authors' file.")
     names = {}
@@ -60,12 +59,9 @@ def _clean(name: str | None) -> str:
     return squeeze(html.unescape(name or ""))
 
 
-def _read(path: Path) -> dict[str, Any]:
-    return _read_version(path, path.stat().st_ctime_ns)
-
-
 @lru_cache(maxsize=3)
-def _read_version(path: Path, changed: int) -> dict[str, Any]:
+def _read(path: Path, changed: int) -> dict[str, Any]:
+    """Reads a label file once for all languages, and again when it has `changed`."""
     content = read_json(path)
     if not isinstance(content, dict):
         raise LegalError(f"{path} is not a JSON object. Use the authors' file.")

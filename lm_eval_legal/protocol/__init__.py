@@ -1,1 +1,1 @@
-"""How a document becomes a prompt, and how that is recorded."""
+"""What a task is, how its documents become prompts and scores, and how a run is recorded. It knows no benchmark."""

@@ -5,9 +5,8 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cache
 
-from lm_eval_legal.documents import Document
-from lm_eval_legal.messages import LegalError
-from lm_eval_legal.progress import progress
+from lm_eval_legal.messages import LegalError, progress
+from lm_eval_legal.protocol.documents import Document
 
 USEFUL_CHARS = 500
 _USEFUL_EXAMPLE_CHARS = 200
@@ -39,7 +38,7 @@ class DoesNotFitError(LegalError):
 
 
 class Fitter:
-    """`prompt(example_chars, text)` is the string that the model gets; `shown(document, chars)` its text."""
+    """Finds budgets. `prompt(example_chars, text)` is what the model gets, `shown(document, chars)` its text."""
 
     def __init__(
         self,
@@ -53,7 +52,7 @@ class Fitter:
         self._tokens = cache(lambda index, chars: window.count(shown(documents[index], chars)))
 
     def reasoning_room(self, standard: Budgets) -> int:
-        """What the longest standard prompt leaves, within bounds. Below the lower one, documents give way."""
+        """Gives what the longest standard prompt leaves, within bounds. Below the lower one, documents give way."""
         free = self._space(standard.example_chars, standard.reply_tokens)
         longest = max(
             self._at_most(index, chars, free - MOST_REASONING_TOKENS)
@@ -63,7 +62,7 @@ class Fitter:
         return max(least, min(MOST_REASONING_TOKENS, free - longest))
 
     def fit(self, standard: Budgets) -> Budgets:
-        """Only a document that doesn't fit is shortened, so one dense table costs the others nothing."""
+        """Shortens only the documents that don't fit, so that one dense table costs the others nothing."""
         if all(
             self._fits(index, chars, standard)
             for index, chars in enumerate(progress(standard.document_chars, "Measuring prompts"))
@@ -97,7 +96,7 @@ class Fitter:
         return budgets
 
     def _space(self, example_chars: int, reply_tokens: int) -> int:
-        """Tokens that a document can safely take."""
+        """Counts the tokens that a document can safely take."""
         reply = reply_tokens if self.window.holds_reply else 0
         return self.window.tokens - reply - self._frame(example_chars) - _SEAM_TOKENS
 
@@ -112,7 +111,7 @@ class Fitter:
         return tokens <= space
 
     def _at_most(self, index: int, chars: int, enough: int) -> int:
-        """The text's tokens, or an upper bound if that is within `enough`. Tokenising is the costly part."""
+        """Gives the text's tokens, or an upper bound if that is within `enough`. Tokenising is the costly part."""
         text = self.shown(self.documents[index], chars)
         bound = most_tokens(text)
         if bound > enough and (share := 2 * (bound - enough) / bound) < 0.6:
@@ -130,5 +129,5 @@ class Fitter:
 
 
 def most_tokens(text: str) -> int:
-    """An upper bound: no tokenizer makes more than a token per byte, though some normalise first."""
+    """Gives an upper bound. No tokenizer makes more than a token per byte, though some normalise first."""
     return max(len(text.encode()), len(unicodedata.normalize("NFKC", text).encode())) + 2

@@ -1,14 +1,13 @@
 """Which model a run used. The reply cache and the report both go by this."""
 
-import hashlib
 import re
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from lm_eval_legal.text import digest
+from lm_eval_legal.text import digest, sha256
 
 NAMING_ARGUMENTS = ("pretrained", "model")
 # With the name, the only model arguments that are ever copied. Any other may be a key.
@@ -35,7 +34,7 @@ class Identity:
     @classmethod
     def of(cls, model_args: Mapping[str, Any]) -> "Identity":
         marks = [mark for source in _sources(model_args) if (mark := _weights_mark(source, model_args))]
-        return cls(public_arguments(model_args), digest(marks)[:8] if marks else None)
+        return cls(public_arguments(model_args), digest(marks, 8) if marks else None)
 
     @property
     def name(self) -> str | None:
@@ -47,7 +46,7 @@ class Identity:
 
 
 def public_arguments(model_args: Mapping[str, Any]) -> dict[str, str]:
-    """The model arguments that are safe to publish."""
+    """Gives the model arguments that are safe to publish."""
     return {
         name: without_credentials(str(model_args[name]))
         for name in (*NAMING_ARGUMENTS, *VARIANT_ARGUMENTS)
@@ -72,7 +71,7 @@ def without_secrets(value: Any) -> Any:
 
 
 def file_times(model_args: Mapping[str, Any]) -> list[tuple[str, int]]:
-    """When each local file of the model was written. `weights` reads only samples, and no settings."""
+    """Tells when each local file of the model was written. `weights` reads only samples, and no settings."""
     sources = (*_sources(model_args), model_args.get("tokenizer"))
     return [
         (file.name, file.stat().st_mtime_ns)
@@ -100,7 +99,7 @@ def _files(source: str, model_args: Mapping[str, Any]) -> list[Path]:
 def _weights_mark(source: str, model_args: Mapping[str, Any]) -> object:
     """Samples of the local weight files, or the commit that a name on the Hub stands for."""
     if files := _files(source, model_args):
-        return [_sampled(file) for file in files if file.suffix in _WEIGHT_SUFFIXES]
+        return [sha256(_samples(file)) for file in files if file.suffix in _WEIGHT_SUFFIXES]
     from huggingface_hub import try_to_load_from_cache
     from huggingface_hub.errors import HFValidationError
 
@@ -112,12 +111,11 @@ def _weights_mark(source: str, model_args: Mapping[str, Any]) -> object:
     return None
 
 
-def _sampled(file: Path) -> str:
-    """A hash of evenly spaced parts of a file, which may have many gigabytes."""
+def _samples(file: Path) -> Iterator[bytes]:
+    """Reads the size and evenly spaced parts of a file, which may have many gigabytes."""
     size = file.stat().st_size
-    mark = hashlib.sha256(str(size).encode())
+    yield str(size).encode()
     with file.open("rb") as content:
         for place in range(0, size, max(_SAMPLE_BYTES, size // _SAMPLES)):
             content.seek(place)
-            mark.update(content.read(_SAMPLE_BYTES))
-    return mark.hexdigest()
+            yield content.read(_SAMPLE_BYTES)

@@ -8,8 +8,8 @@ from typing import Any
 
 from lm_eval_legal.protocol.fitting import Window
 from lm_eval_legal.protocol.prompts import Message, plain_text
-from lm_eval_legal.protocol.special_tokens import COMMON_TOKENS, special_pattern
-from lm_eval_legal.protocol.tokens import Tokens
+from lm_eval_legal.protocol.tokens import Tokens, special_pattern
+from lm_eval_legal.scoring.replies import SPECIAL_TOKEN
 
 
 class Ending(str, Enum):
@@ -49,22 +49,12 @@ class ReasoningCues:
 
 
 @dataclass(frozen=True)
-class Classifier:
-    """A model that reads the bare document and ranks a fixed set of labels."""
-
-    labels: frozenset[str]
-    level: str | None
-    tokens: int | None
-    truncates: Callable[[str], bool]
-
-
-@dataclass(frozen=True)
 class ModelView:
     # None where the prompt's length can't be measured and nothing truncates it.
     window: Window | None = None
     render: Callable[[Sequence[Message]], Any] = plain_text
     tokens: Tokens | None = None
-    special_tokens: re.Pattern[str] = COMMON_TOKENS
+    special_tokens: re.Pattern[str] = SPECIAL_TOKEN
     cues: ReasoningCues = ReasoningCues()
     # A chat API may apply a stop string to reasoning that it doesn't show.
     stops_safely: bool = False
@@ -75,7 +65,7 @@ class ModelView:
 
     @classmethod
     def of_tokens(cls, tokens: Tokens, chat: bool, window: int | None = None) -> "ModelView":
-        """The view of a model outside the harness."""
+        """Gives the view of a model outside the harness."""
         return cls(
             window=Window(window, tokens.count) if window else None,
             render=tokens.render if chat else plain_text,

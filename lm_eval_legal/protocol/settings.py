@@ -1,71 +1,115 @@
-"""The `legal_*` settings that a user gives with `--metadata`."""
+"""The `legal_*` keys: those that declare a task in its YAML, and the settings that a user gives with `--metadata`."""
 
 import os
 from collections.abc import Mapping
-from dataclasses import dataclass, field, fields
 from pathlib import Path
-from typing import Any
+from typing import Annotated, Any, Literal, get_args, get_origin
 
-from lm_eval_legal.documents import MAX_DOCUMENT_CHARS
+import msgspec
+from msgspec import Meta, Struct
+
 from lm_eval_legal.messages import LegalError
-from lm_eval_legal.mlb.hub import Source
+from lm_eval_legal.protocol.documents import MAX_DOCUMENT_CHARS
 
 PREFIX = "legal_"
 DATA_VARIABLE = "LM_EVAL_LEGAL_DATA"
 # Written by the pack. A config copied from a results file brings them back.
 OUTPUT_KEYS = ("legal_signature", "legal_run")
+EXAMPLE_CHARS = 2000
 
-_CHOICES = {
-    "split": ("test", "dev"),
-    "prompt_lang": ("native", "en"),
-    "mask": ("none", "labels"),
-    "decoding": ("free", "constrained"),
-}
+# Each type ends in the words that an error uses for it.
+_Text = Annotated[str | None, "a text"]
+_FromZero = Annotated[int, Meta(ge=0), "a whole number from 0"]
+_Chars = Annotated[int, Meta(ge=1, le=MAX_DOCUMENT_CHARS)]
+_CHARS = f"a whole number from 1 to {MAX_DOCUMENT_CHARS}"
 
 
-@dataclass(frozen=True)
-class Settings:
+class TaskSpec(Struct, frozen=True, omit_defaults=True):
+    """What a task's YAML declares. The keys stand outside `metadata`, which a user's suite replaces whole."""
+
+    name: str
+    level: _Text = None
+    language: _Text = None
+    cell: _Text = None
+    examples_from: _Text = None
+    # Replaces the question at the start of the instruction.
+    instruction: _Text = None
+    # Score only this many documents, chosen by a hash of the id.
+    keep: Annotated[Annotated[int, Meta(ge=1)] | None, "a whole number of documents, from 1"] = None
+    # Which of the successive sets of that many, from 0.
+    part: _FromZero = 0
+    # Read the made-up documents inside the package.
+    made_up: Annotated[bool, "true or false"] = False
+
+    @classmethod
+    def from_config(cls, config: Mapping[str, Any]) -> "TaskSpec":
+        name, valid = config["task"], _keys(cls)[1:]
+        declared = {key: value for key, value in config.items() if str(key).startswith(PREFIX)}
+        if unknown := [key for key in declared if key not in valid]:
+            raise LegalError(
+                f"The YAML of {name} has the unknown key {unknown[0]}. Settings go under `metadata:`; "
+                f"the keys beside it are {', '.join(valid)}."
+            )
+        return cls(name, **_typed(cls, declared, owner=f" of {name}"))
+
+
+class Source(Struct, frozen=True):
+    """One entry of the setting `legal_source`. What is left out is found as usual."""
+
+    repo: str | None = None
+    revision: str | None = None
+    file: str | None = None
+    pool_file: str | None = None
+    id_column: str | None = None
+    text_column: str | None = None
+    label_column: str | None = None
+
+
+class Settings(Struct, frozen=True, kw_only=True):
     data_dir: Path | None = None
-    split: str = "test"
-    max_chars: int | None = None
-    example_chars: int = 2000
-    prompt_lang: str = "native"
-    mask: str = "none"
-    decoding: str = "free"
-    source: Mapping[str, Source] = field(default_factory=dict)
+    source: Mapping[str, Source] = {}
+    split: Literal["test", "dev"] = "test"
+    max_chars: Annotated[_Chars | None, _CHARS] = None
+    example_chars: Annotated[_Chars, _CHARS] = EXAMPLE_CHARS
+    prompt_lang: Literal["native", "en"] = "native"
+    mask: Literal["none", "labels"] = "none"
+    decoding: Literal["free", "constrained"] = "free"
 
     @classmethod
     def from_metadata(cls, metadata: Mapping[str, Any]) -> "Settings":
-        given = {"data_dir": os.environ[DATA_VARIABLE]} if os.environ.get(DATA_VARIABLE) else {}
-        valid = [PREFIX + setting.name for setting in fields(cls)]
-        for key, value in metadata.items():
-            if key in valid:
-                given[key.removeprefix(PREFIX)] = value
-            elif str(key).lower().replace("-", "_").startswith(PREFIX) and key not in OUTPUT_KEYS:
+        valid = _keys(cls)
+        for key in metadata:
+            if str(key).lower().replace("-", "_").startswith(PREFIX) and key not in (*valid, *OUTPUT_KEYS):
                 raise LegalError(f"Unknown setting {key}. The settings are {', '.join(valid)}.")
-        return cls(**{name: _parse(name, value) for name, value in given.items()})
+        given = {key: value for key, value in metadata.items() if key in valid}
+        data_dir = _folder(given.pop("legal_data_dir", os.environ.get(DATA_VARIABLE) or None))
+        source = _sources(given.pop("legal_source", {}))
+        # The harness reads `legal_mask=none` as None.
+        given["legal_mask"] = given.get("legal_mask") or "none"
+        return cls(data_dir=data_dir, source=source, **_typed(cls, given))
 
 
 def is_own_key(key: object) -> bool:
-    """Of a task's metadata."""
+    """Tells the pack's keys in a task's metadata from those that the harness copies there."""
     return key == "version" or str(key).startswith(PREFIX)
 
 
-def _parse(name: str, value: Any) -> Any:
-    if name == "data_dir":
-        return _folder(value)
-    if name == "source":
-        return _sources(value)
-    if name in _CHOICES:
-        # The harness reads `legal_mask=none` as None.
-        if (choice := "none" if value is None else value) in _CHOICES[name]:
-            return choice
-        raise LegalError(f"{PREFIX}{name} cannot be {value!r}. Use one of: {', '.join(_CHOICES[name])}.")
-    if str(value).isdecimal() and 0 < int(value) <= MAX_DOCUMENT_CHARS:
-        return int(value)
-    raise LegalError(
-        f"{PREFIX}{name} cannot be {value!r}. Use a whole number from 1 to {MAX_DOCUMENT_CHARS}."
-    )
+def _keys(kind: type[Struct]) -> list[str]:
+    return [PREFIX + name for name in kind.__struct_fields__]
+
+
+def _typed(kind: type[Struct], given: Mapping[str, Any], owner: str = "") -> dict[str, Any]:
+    """Converts each value to the type of its field, and says what is wanted where one doesn't fit."""
+    values = {}
+    for field in msgspec.structs.fields(kind):
+        if (key := PREFIX + field.name) in given:
+            try:
+                values[field.name] = msgspec.convert(given[key], field.type, strict=False)
+            except msgspec.ValidationError:
+                words = get_args(field.type)
+                wanted = f"one of: {', '.join(words)}" if get_origin(field.type) is Literal else words[-1]
+                raise LegalError(f"{key}{owner} cannot be {given[key]!r}. Use {wanted}.") from None
+    return values
 
 
 def _folder(value: Any) -> Path | None:
@@ -81,20 +125,18 @@ def _folder(value: Any) -> Path | None:
 
 
 def _sources(value: Any) -> dict[str, Source]:
-    valid = [key.name for key in fields(Source)]
-    if not isinstance(value, dict) or not all(isinstance(entry, dict) for entry in value.values()):
+    valid = Source.__struct_fields__
+    if not isinstance(value, dict) or not all(isinstance(place, dict) for place in value.values()):
         raise LegalError(
             'legal_source maps cells to places, as in {"ctc_pl": {"file": "pl/ctc.jsonl"}}. '
             f"A place has the keys {', '.join(valid)}."
         )
-    for cell, entry in value.items():
-        if unknown := [key for key in entry if key not in valid]:
+    sources = {}
+    for cell, place in value.items():
+        if unknown := [key for key in place if key not in valid]:
             raise LegalError(
                 f"legal_source for {cell} has the unknown key {unknown[0]}. Use {', '.join(valid)}."
             )
-    return {
-        cell.removeprefix("mlb_"): Source(
-            **{key: str(text) for key, text in entry.items() if text is not None}
-        )
-        for cell, entry in value.items()
-    }
+        texts = {key: str(text) for key, text in place.items() if text is not None}
+        sources[cell.removeprefix("mlb_")] = Source(**texts)
+    return sources

@@ -1,16 +1,18 @@
 """Turns messages into the token ids that a model's own tokenizer and chat template give."""
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from datetime import datetime
 from functools import cached_property
 from itertools import groupby
+from os.path import commonprefix
 from typing import Any
 
 from jinja2 import TemplateError
 
 from lm_eval_legal.messages import LegalError
 from lm_eval_legal.protocol.prompts import Message
+from lm_eval_legal.scoring.replies import SPECIAL_TOKEN
 
 # Some templates write the date, which would change every prompt at midnight.
 TEMPLATE_DATE = datetime(2026, 1, 1)
@@ -21,6 +23,11 @@ _FIXED_CLOCK = (
     + f" | replace('%-d', '{TEMPLATE_DATE.day}') | replace('%-m', '{TEMPLATE_DATE.month}')"
     + " }}{% endmacro %}\n"
 )
+# Some tokenizers also call a newline or a plain word special.
+_MARKUP = re.compile(r"(?=\S{3})\S*[<>\[\]|].*")
+_OVERLAP_CHARS = 400
+# Tokens at the start of a fragment may differ from those of the whole text. By this many, they agree.
+_SETTLED, _CHECKED = 16, 24
 
 
 class Tokens:
@@ -58,14 +65,14 @@ class Tokens:
 
     @cached_property
     def has_template(self) -> bool:
-        """Some tokenizers build a chat in code, so only a try tells."""
+        """Whether there is a chat template. Some tokenizers build a chat in code, so only a try tells."""
         try:
             return bool(self.render([{"role": "user", "content": "a"}]))
         except ValueError as error:
             return isinstance(error, LegalError)
 
     def render(self, messages: Sequence[Message]) -> str:
-        """The chat as text, up to where the model's reply begins."""
+        """Gives the chat as text, up to where the model's reply begins."""
         if self._controls:
             return self._write_out(self._chat_ids(messages))
         try:
@@ -79,17 +86,17 @@ class Tokens:
             ) from None
 
     def encode(self, prompt: str) -> list[int]:
-        """The ids of a whole prompt. It gets the start token unless the chat template has written it."""
+        """Gives the ids of a whole prompt. It gets the start token unless the chat template has written it."""
         ids = self.encode_part(prompt)
         has_start = bool(ids) and ids[0] in (*self.start[:1], self.tokenizer.bos_token_id)
         return (ids if has_start else self.start + ids) + self._end
 
     def count(self, prompt: str) -> int:
-        """How many ids a whole prompt has."""
+        """Counts the ids of a whole prompt."""
         return len(self.encode(prompt))
 
     def encode_part(self, text: str) -> list[int]:
-        """The ids of a text, with nothing added."""
+        """Gives the ids of a text, with nothing added."""
         if not self._controls:
             return self._encode(text)
         ids = []
@@ -98,7 +105,7 @@ class Tokens:
         return ids
 
     def without_start(self, prompt: str) -> str:
-        """The text for a server that tokenises it, and adds the start token itself."""
+        """Gives the text for a server that tokenises it, and adds the start token itself."""
         return prompt.removeprefix(self.tokenizer.decode(self.start)) if self.start else prompt
 
     @property
@@ -118,8 +125,49 @@ class Tokens:
     def _write_out(self, ids: Sequence[int]) -> str:
         names = self._control_names
         return "".join(
-            "".join(map(names.__getitem__, run))
+            "".join(map(names.__getitem__, part))
             if are_controls
-            else self.tokenizer.decode(list(run), skip_special_tokens=True)
-            for are_controls, run in groupby(ids, names.__contains__)
+            else self.tokenizer.decode(list(part), skip_special_tokens=True)
+            for are_controls, part in groupby(ids, names.__contains__)
         )
+
+
+def special_pattern(tokenizer: Any) -> re.Pattern[str]:
+    """Matches the special tokens, and those of the chat template, which not every tokenizer marks as special."""
+    template = str(getattr(tokenizer, "chat_template", None) or "")
+    tokens = set(getattr(tokenizer, "all_special_tokens", ()))
+    # Mistral's own tokenizer has no added tokens, and a method of this name.
+    if isinstance(added := getattr(tokenizer, "added_tokens_decoder", None), dict):
+        tokens |= {token.content for token in added.values() if token.special or token.content in template}
+    own = sorted(token for token in tokens if _MARKUP.match(token) and not SPECIAL_TOKEN.fullmatch(token))
+    return re.compile("|".join([SPECIAL_TOKEN.pattern, *map(re.escape, own)]))
+
+
+def defuse(text: str, pattern: re.Pattern[str]) -> str:
+    """Puts a space inside each token. One may overlap the next, so it goes on until none is left."""
+    while True:
+        text, count = pattern.subn(lambda token: f"{token[0][0]} {token[0][1:]}", text)
+        if not count:
+            return text
+
+
+class PromptTokenizer:
+    """Gives exactly `encode(prompt)`: the shared tokens, joined to the rest inside a checked overlap."""
+
+    def __init__(self, encode: Callable[[str], list[int]], prompts: Sequence[str]) -> None:
+        self._encode = encode
+        self._start = len(commonprefix(list(prompts))) - _OVERLAP_CHARS
+        self.head: list[int] = []
+        self._overlap: list[int] = []
+        if self._start > 0 and len(prompts) > 2:
+            whole, fragment = encode(prompts[0]), encode(prompts[0][self._start :])
+            tail = fragment[_SETTLED:]
+            if len(fragment) > _CHECKED and whole[-len(tail) :] == tail:
+                self.head, self._overlap = whole[: -len(tail)], fragment[:_CHECKED]
+
+    def __call__(self, prompt: str) -> list[int]:
+        if self._overlap:
+            fragment = self._encode(prompt[self._start :])
+            if fragment[:_CHECKED] == self._overlap:
+                return self.head + fragment[_SETTLED:]
+        return self._encode(prompt)

@@ -1,13 +1,16 @@
-"""The analyses of the Multi-Legal-Bench paper, for a user's own models."""
+"""The analyses of the benchmarks' papers, for a user's own models."""
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
+from statistics import fmean
 
-from lm_eval_legal.progress import progress
-from lm_eval_legal.reports.boards import Board, Standing
-from lm_eval_legal.reports.rankings import title
+from scipy import stats
+
+from lm_eval_legal.messages import progress
+from lm_eval_legal.reports.compare import Board, Standing
+from lm_eval_legal.reports.leaderboards import title
+from lm_eval_legal.reports.samples import BANDS, FREQUENT
 from lm_eval_legal.reports.tables import Chart, Section, Table, Value, percent, span
-from lm_eval_legal.reports.training_effects import label_bands, language_transfer
 from lm_eval_legal.scoring.statistics import SIGNIFICANT
 
 _PAIRED = ["Difference", "95% interval", "Verdict"]
@@ -22,14 +25,7 @@ def analyses(boards: Sequence[Board], headline_boards: Sequence[Board]) -> Secti
 
 def _few_shot_gain(boards: Sequence[Board]) -> Table:
     rows: list[list[str | Value]] = [
-        [
-            title(board),
-            few.system.model,
-            few.protocol,
-            percent(zero.score),
-            percent(few.score),
-            *_paired(board, few, zero),
-        ]
+        [title(board), *few.names, percent(zero.score), percent(few.score), *_paired(board, few, zero)]
         for board in progress(boards, "Comparing examples")
         for zero in board.standings
         for few in board.standings
@@ -45,16 +41,18 @@ def _apart_from_examples(standing: Standing) -> object:
 
 
 def _transfer(boards: Sequence[Board]) -> Table:
-    natives = {board.columns[0]: board for board in boards if board.group_size is None}
+    tasks = [(board, board.results[0].record) for board in boards if board.group_size is None]
+    natives = {
+        (record.spec.cell, record.data): board for board, record in tasks if not record.spec.examples_from
+    }
     rows: list[list[str | Value]] = []
-    for (_, data), board in natives.items():
-        spec = board.entries[0].spec
-        if spec.examples_from and (native_board := natives.get((f"mlb_{spec.cell}", data))):
+    for board, record in tasks:
+        spec = record.spec
+        if spec.examples_from and (native_board := natives.get((spec.cell, record.data))):
             rows += [
                 [
                     str(spec.cell),
-                    own.system.model,
-                    own.protocol,
+                    *own.names,
                     percent(own.score),
                     percent(foreign.score),
                     *_paired(board, foreign, own),
@@ -77,9 +75,12 @@ def _paired(board: Board, one: Standing, other: Standing) -> list[str | Value]:
     if not (board.design and one.samples and other.samples):
         return [gap, "", "no samples"]
     differences = [ours - theirs for ours, theirs in zip(one.values, other.values, strict=True)]
-    p = board.design.p_values([one.values, other.values])[0, 1]
+    (interval,), p = (
+        board.design.bootstrap([differences]),
+        board.design.p_values([one.values, other.values])[0, 1],
+    )
     verdict = "tie" if p >= SIGNIFICANT else "gain" if one.score > other.score else "loss"
-    return [gap, Value(span(board.design.interval(differences, of_differences=True))), verdict]
+    return [gap, Value(span(interval)), verdict]
 
 
 def _size(boards: Sequence[Board]) -> tuple[Table, list[Chart]]:
@@ -91,13 +92,7 @@ def _size(boards: Sequence[Board]) -> tuple[Table, list[Chart]]:
             series = defaultdict(list)
             for size, standing in sized:
                 rows.append(
-                    [
-                        title(board),
-                        standing.system.model,
-                        standing.protocol,
-                        Value(f"{size / 1e9:.3g}"),
-                        percent(standing.score),
-                    ]
+                    [title(board), *standing.names, Value(f"{size / 1e9:.3g}"), percent(standing.score)]
                 )
                 series[standing.system.protocol].append((size / 1e9, 100 * standing.score))
             charts.append(
@@ -110,36 +105,92 @@ def _size(boards: Sequence[Board]) -> tuple[Table, list[Chart]]:
 
 
 def _with_size(board: Board) -> Iterator[tuple[float, Standing]]:
-    return ((size, standing) for standing in board.standings if (size := standing.entries[0].file.parameters))
+    return ((size, standing) for standing in board.standings if (size := standing.results[0].run.parameters))
 
 
 def _fertility(boards: Sequence[Board]) -> tuple[Table, list[Chart]]:
-    """As in the paper, over zero-shot classification cells."""
+    """Sets fertility against accuracy over the zero-shot classification cells, as the paper does."""
     rows: list[list[str | Value]] = []
     series = defaultdict(list)
     for board in boards:
-        if board.group_size is None and board.metric == "acc" and len(board.entries[0].record["labels"]) > 1:
+        if board.group_size is None and board.kind.has_classes and len(board.results[0].record.labels) > 1:
             for standing in board.standings:
-                if not standing.system.shots and (fertility := standing.entries[0].record["fertility"]):
+                if not standing.system.shots and (fertility := standing.results[0].record.fertility):
                     rows.append(
-                        [
-                            board.name,
-                            standing.system.model,
-                            standing.protocol,
-                            Value(f"{fertility:.2f}"),
-                            percent(standing.score),
-                        ]
+                        [board.name, *standing.names, Value(f"{fertility:.2f}"), percent(standing.score)]
                     )
                     series[standing.system.model].append((fertility, 100 * standing.score))
     points = [point for line in series.values() for point in line]
     note = "Fertility is tokens per word, on the first 20 documents of a cell."
     if len(points) > 2 and all(len(set(axis)) > 1 for axis in zip(*points, strict=True)):
-        from scipy.stats import pearsonr
-
-        r, p = pearsonr(*zip(*points, strict=True))
+        r, p = stats.pearsonr(*zip(*points, strict=True))
         note += f" Pearson r = {r:.2f}, p = {p:.2f}, n = {len(points)}; the paper found r = -0.27, p = 0.14, n = 71."
     name = "Fertility against accuracy"
     charts = [Chart(name, "tokens per word", "acc", series)] if len(points) > 1 else []
     return Table(
         name, ["Cell", "Model", "Protocol", "Fertility", "acc"], rows if charts else [], note
     ), charts
+
+
+def label_bands(boards: Sequence[Board]) -> Table:
+    rows: list[list[str | Value]] = []
+    for board in boards:
+        for standing in board.standings:
+            if standing.samples and all(samples.bands for samples in standing.samples):
+                rows.append([title(board), *standing.names, *_band_cells(standing)])
+    header = [
+        "Task",
+        "Model",
+        "Protocol",
+        *(f"{band} {metric}" for band in BANDS for metric in ("P@5", "R@5")),
+    ]
+    note = (
+        f"Frequent labels have over {FREQUENT} training laws, rare ones 1 to {FREQUENT}, zero-shot ones none. "
+        "Each figure counts the band's gold labels among the first five ranks, over the documents that have any."
+    )
+    return Table("Seen and unseen labels", header, rows, note)
+
+
+def _band_cells(standing: Standing) -> Iterator[str | Value]:
+    for band in BANDS:
+        scores = [samples.bands[band] for samples in standing.samples or () if band in samples.bands]
+        yield from (percent(fmean(column)) for column in zip(*scores, strict=True)) if scores else ("", "")
+
+
+def language_transfer(boards: Sequence[Board]) -> Iterator[Table]:
+    """Yields a table of trained models by language, for each level and data."""
+    families: dict[tuple[str, ...], dict[tuple[str, ...], dict[str, float]]] = defaultdict(
+        lambda: defaultdict(dict)
+    )
+    for board in boards:
+        result = board.results[0]
+        if not board.group_size and result.spec.level:
+            for standing in board.standings:
+                if trained := standing.results[0].record.training:
+                    family = (
+                        board.name.rpartition("_")[0],
+                        result.record.data.size,
+                        result.record.split,
+                    )
+                    system = standing.system.model, standing.system.protocol, *trained.languages
+                    families[family][system][str(result.spec.language)] = standing.score
+    for shared, systems in families.items():
+        languages = sorted({language for scores in systems.values() for language in scores})
+        rows: list[list[str | Value]] = []
+        for (model, protocol, *sources), scores in systems.items():
+            parts = (
+                [score for language, score in scores.items() if (language in sources) == seen]
+                for seen in (True, False)
+            )
+            means = [percent(fmean(part)) if part else "" for part in parts]
+            cells = [
+                Value(str(percent(scores[one])), scores[one]) if one in scores else "" for one in languages
+            ]
+            rows.append([model, " ".join(sources), protocol, *means, *cells])
+        header = ["Model", "Trained on", "Protocol", "Those languages", "The others", *languages]
+        yield Table(
+            "Cross-lingual transfer on {} ({} documents of {})".format(*shared),
+            header,
+            rows,
+            "mrp in percent.",
+        )

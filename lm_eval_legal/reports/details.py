@@ -3,8 +3,8 @@
 from collections.abc import Iterator
 from typing import Any
 
-from lm_eval_legal.reports.boards import Board, Standing
-from lm_eval_legal.reports.rankings import leaderboard, pairs, title
+from lm_eval_legal.reports.compare import Board, Standing
+from lm_eval_legal.reports.leaderboards import leaderboard, pairs, title
 from lm_eval_legal.reports.samples import Samples
 from lm_eval_legal.reports.tables import Section, Table, Value, percent
 
@@ -14,14 +14,14 @@ _LABELS_SHOWN = 20
 
 def details(board: Board) -> Section:
     tables = [leaderboard(board, all_metrics=True), pairs(board)]
-    names = board.entries[0].record["labels"]
-    if board.metric == "acc" and len(names) <= _MOST_CLASSES:
+    names = board.results[0].record.labels
+    if board.kind.has_classes and len(names) <= _MOST_CLASSES:
         tables += [_confusion(standing, samples, list(names)) for standing, samples in _sampled(board)]
     elif names:
         tables.append(_per_label(board, names))
     worst: list[list[str | Value]] = [
         [
-            _name(standing),
+            str(standing),
             bad["id"],
             percent(bad["score"]),
             "; ".join(names.get(label, label) for label in bad["gold"]),
@@ -35,7 +35,7 @@ def details(board: Board) -> Section:
 
 
 def label_scores(samples: Samples) -> dict[str, dict[str, Any]]:
-    """A ranking answers a label if it is within the first R ranks."""
+    """Gives each label's F1. A ranking answers a label if it is within the first R ranks."""
     return {
         label: {"gold": count, "f1": 2 * samples.correct[label] / (count + samples.answered[label])}
         for label, count in sorted(samples.gold.items(), key=lambda item: (-item[1], item[0]))
@@ -44,10 +44,6 @@ def label_scores(samples: Samples) -> dict[str, dict[str, Any]]:
 
 def _sampled(board: Board) -> Iterator[tuple[Standing, Samples]]:
     return ((standing, standing.samples[0]) for standing in board.standings if standing.samples)
-
-
-def _name(standing: Standing) -> str:
-    return f"{standing.system.model}, {standing.protocol}"
 
 
 def _confusion(standing: Standing, samples: Samples, labels: list[str]) -> Table:
@@ -62,7 +58,7 @@ def _confusion(standing: Standing, samples: Samples, labels: list[str]) -> Table
         for gold in labels
         if samples.gold[gold]
     ]
-    return Table(f"Confusions of {_name(standing)}", ["Gold, by answer", *labels, "unparsed"], rows)
+    return Table(f"Confusions of {standing}", ["Gold, by answer", *labels, "unparsed"], rows)
 
 
 def _per_label(board: Board, names: dict[str, str]) -> Table:
@@ -79,7 +75,7 @@ def _per_label(board: Board, names: dict[str, str]) -> Table:
     note = "F1 within the first R ranks, where R is a document's number of gold labels. The JSON has every label."
     return Table(
         "The most frequent labels",
-        ["Label", "Documents", *(_name(standing) for standing, _ in scores)],
+        ["Label", "Documents", *(str(standing) for standing, _ in scores)],
         rows,
         note,
     )

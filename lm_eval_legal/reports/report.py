@@ -6,17 +6,17 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
-from lm_eval_legal.messages import LegalError, log
-from lm_eval_legal.progress import progress
-from lm_eval_legal.reports import rankings
+from lm_eval_legal.messages import LegalError, log, progress
+from lm_eval_legal.reports import leaderboards
 from lm_eval_legal.reports.analyses import analyses
-from lm_eval_legal.reports.bands import training_counts
-from lm_eval_legal.reports.boards import Board, Standing, make_boards
+from lm_eval_legal.reports.compare import Board, Standing, make_boards
 from lm_eval_legal.reports.details import details, label_scores
-from lm_eval_legal.reports.heat_maps import heat_maps
-from lm_eval_legal.reports.runs import find_results
+from lm_eval_legal.reports.leaderboards import heat_maps
+from lm_eval_legal.reports.load import find_runs
+from lm_eval_legal.reports.samples import training_counts
 from lm_eval_legal.reports.tables import Section
 
+REPORT_FORMAT = 1
 LEGEND = (
     "Scores are in percent. A model's rank is one more than the number of models that beat it in a paired test "
     "(p < 0.05, not corrected for the number of pairs), and = marks a tie. "
@@ -30,15 +30,15 @@ class Report:
 
     @classmethod
     def of(cls, paths: Iterable[Path], label_bands: bool, data_dir: Path | None) -> "Report":
-        entries = [entry for file in find_results(paths) for entry in file.entries]
-        scored = [entry for entry in entries if entry.kind.headline in entry.scores]
+        results = [result for file in find_runs(paths) for result in file.results]
+        scored = [result for result in results if result.kind.headline in result.scores]
         if not scored:
             raise LegalError(
                 "These runs have replies but no scores. Run `lm-eval-legal rescore` on them first."
             )
-        if len(scored) < len(entries):
+        if len(scored) < len(results):
             log.warning(
-                f"Leaving out {len(entries) - len(scored)} tasks without scores; `rescore` gives them some."
+                f"Leaving out {len(results) - len(scored)} tasks without scores; `rescore` gives them some."
             )
         return cls(make_boards(scored, training_counts(scored, label_bands, data_dir)))
 
@@ -59,9 +59,9 @@ class Report:
         ]
         headline = groups + alone
         sections = [
-            Section("Leaderboards", list(map(rankings.leaderboard, headline))),
+            Section("Leaderboards", list(map(leaderboards.leaderboard, headline))),
             Section("Heat maps", list(heat_maps(self.boards))),
-            Section("Is the difference real?", list(map(rankings.pairs, headline))),
+            Section("Is the difference real?", list(map(leaderboards.pairs, headline))),
             analyses(self.boards, headline),
             *map(details, progress(tasks, "Making tables")),
         ]
@@ -73,6 +73,7 @@ class Report:
     def data(self) -> dict[str, Any]:
         summary = next((section.tables for section in self.sections if section.title == "Analyses"), [])
         return {
+            "format": REPORT_FORMAT,
             "unit": "percent",
             "boards": list(map(_board_data, self.boards)),
             "analyses": {
@@ -89,13 +90,13 @@ def in_percent(fraction: float) -> float:
 def _board_data(board: Board) -> dict[str, Any]:
     return {
         "name": board.name,
-        "title": rankings.title(board),
+        "title": leaderboards.title(board),
         "metric": board.metric,
-        "data": dict(board.columns),
-        "documents": sum(entry.size for entry in board.entries),
+        "data": {task: str(data) for task, data in board.columns},
+        "documents": sum(result.size for result in board.results),
         "baseline": in_percent(board.baseline),
         "baseline_name": board.baseline_name,
-        "published_with_other_prompts": rankings.published(board),
+        "published_with_other_prompts": leaderboards.published(board),
         "standings": [
             standing_data(standing) | _sample_data(standing, board) for standing in board.standings
         ],
@@ -107,7 +108,9 @@ def _board_data(board: Board) -> dict[str, Any]:
 
 def standing_data(standing: Standing) -> dict[str, Any]:
     shared = [
-        name for name in standing.entries[0].scores if all(name in entry.scores for entry in standing.entries)
+        name
+        for name in standing.results[0].scores
+        if all(name in result.scores for result in standing.results)
     ]
     return {
         "model": standing.system.model,
@@ -115,7 +118,7 @@ def standing_data(standing: Standing) -> dict[str, Any]:
         "score": in_percent(standing.score),
         "interval": list(map(in_percent, standing.interval)),
         "metrics": {name: in_percent(standing.mean(name)) for name in shared if not name.endswith("_stderr")},
-        "signatures": {entry.task: str(entry.signature) for entry in standing.entries},
+        "signatures": {result.task: result.signature for result in standing.results},
     }
 
 

@@ -1,27 +1,47 @@
 """Boils a task's sample file down to what a report shows. A full run's files hold gigabytes of prompts."""
 
 import heapq
-import json
 import sys
-from collections import Counter
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
+from pathlib import Path
 from statistics import fmean
 from typing import Any
 
-import jiter
+import msgspec
 import numpy as np
+from msgspec import Struct
 
 from lm_eval_legal.messages import log
-from lm_eval_legal.reports.bands import LabelCounts, band_scores
-from lm_eval_legal.reports.runs import Entry
+from lm_eval_legal.reports.load import Result
+from lm_eval_legal.scoring.metrics import CUTOFF, precision_at_5, recall_at_5
 
 _WORST = 3
 _REPLY_CHARS = 600
+BANDS = ("frequent", "rare", "zero-shot")
+FREQUENT = 50
+
+LabelCounts = Mapping[str, int]
+
+
+class _Doc(Struct):
+    id: str
+    gold: list[str]
+    answer: list[str | None] | None
+
+
+class _Sample(Struct):
+    """What a report reads of a sample. The decoder skips the text and the prompt."""
+
+    doc: _Doc
+    filtered_resps: tuple[str]
+    score: float
 
 
 @dataclass(frozen=True)
 class Samples:
-    """`values` are the headline scores in the order of `ids`, which is sorted."""
+    """What a report needs of a task's samples. `values` are the headline scores in the order of `ids`."""
 
     ids: list[str]
     values: np.ndarray
@@ -35,54 +55,83 @@ class Samples:
     bands: dict[str, tuple[float, float]]
 
 
-def read_samples(entry: Entry, counts: LabelCounts | None) -> Samples | None:
-    """None, with a warning, unless the file is whole and belongs to these scores."""
-    path, metric = entry.samples_path, entry.kind.headline
-    if not path:
+def read_samples(result: Result, counts: LabelCounts | None) -> Samples | None:
+    """Reads a result's sample file. Gives None, with a warning, unless it is whole and belongs to these scores."""
+    if not (path := result.samples_path):
         return None
+    kind = msgspec.defstruct(
+        "Sample", [("score", float)], bases=(_Sample,), rename={"score": result.kind.headline}
+    )
+    decode = msgspec.json.Decoder(kind).decode
     try:
         with path.open("rb", buffering=2**20) as file:
-            rows = sorted((_skim(line) for line in file if not line.isspace()), key=lambda row: row["id"])
-        values = [row[metric] for row in rows]
-    except (ValueError, KeyError, TypeError) as error:
+            samples: list[Any] = sorted(
+                (decode(line) for line in file if not line.isspace()), key=lambda one: one.doc.id
+            )
+    except (msgspec.MsgspecError, ValueError) as error:
         log.warning(f"Not using {path}: it is damaged ({error}).")
         return None
-    if len(rows) != entry.size or abs(fmean(values) - entry.scores[metric]) > 1e-9:
+    values = [sample.score for sample in samples]
+    if len(samples) != result.size or abs(fmean(values) - result.score) > 1e-9:
         log.warning(
-            f"Not using {path}: its {len(rows)} samples do not give the score in {entry.file.path.name}."
+            f"Not using {path}: its {len(samples)} samples do not give the score in {result.run.path.name}."
         )
         return None
-    labelled = [(row["gold"], row["answer"][: len(row["gold"])]) for row in rows if row["answer"] is not None]
+    answers = [(one.doc.gold, one.doc.answer) for one in samples if one.doc.answer is not None]
+    first_ranks = [(gold, answer[: len(gold)]) for gold, answer in answers]
+    worst = [one for one in heapq.nsmallest(_WORST, samples, key=lambda one: one.score) if one.score < 1]
     return Samples(
-        ids=[sys.intern(row["id"]) for row in rows],
+        ids=[sys.intern(sample.doc.id) for sample in samples],
         values=np.array(values),
-        gold=Counter(label for gold, _ in labelled for label in gold),
-        answered=Counter(label for _, answer in labelled for label in answer),
-        correct=Counter(label for gold, answer in labelled for label in answer if label in gold),
-        confusion=Counter((gold[0], answer[0]) for gold, answer in labelled)
-        if metric == "acc"
-        else Counter(),
-        bands=band_scores(((row["gold"], row["answer"]) for row in rows), counts) if counts else {},
+        gold=Counter(label for gold, _ in first_ranks for label in gold),
+        answered=Counter(label for _, answer in first_ranks for label in answer),
+        correct=Counter(label for gold, answer in first_ranks for label in answer if label in gold),
+        confusion=Counter((gold[0], answer[0]) for gold, answer in answers if result.kind.has_classes),
+        bands=band_scores(answers, counts) if counts else {},
         worst=[
             {
-                "id": row["id"],
-                "score": row[metric],
-                "gold": row["gold"],
-                "reply": row["filtered_resps"][0][:_REPLY_CHARS],
+                "id": one.doc.id,
+                "score": one.score,
+                "gold": one.doc.gold,
+                "reply": one.filtered_resps[0][:_REPLY_CHARS],
             }
-            for row in heapq.nsmallest(_WORST, rows, key=lambda row: row[metric])
-            if row[metric] < 1
+            for one in worst
         ],
     )
 
 
-def _skim(line: bytes) -> dict[str, Any]:
-    """A sample without its text and prompt. Inside a JSON string quotes are escaped, so these marks are keys."""
-    doc, text = line.find(b'"doc": {"id": '), line.find(b', "text": ')
-    gold = line.find(b', "gold": [', text)
-    target, reply = line.find(b'}, "target": ', gold), line.rfind(b', "filtered_resps": ')
-    if 0 <= doc < text < gold < target < reply:
-        return jiter.from_json(line[doc + len(b'"doc": ') : text] + line[gold:target] + line[reply:])
-    sample = json.loads(line)  # Some other program has rewritten the file.
-    del sample["arguments"], sample["doc"]["text"]
-    return sample.pop("doc") | sample
+def training_counts(
+    results: Sequence[Result], read_split: bool, data_dir: Path | None
+) -> dict[str, LabelCounts]:
+    """Counts the training laws of each label, by level and for all models alike.
+
+    The counts come from the English training split, or else from a trained model's run.
+    """
+    counts: dict[str, LabelCounts] = {}
+    for result in results:
+        level, trained = result.spec.level, result.record.training
+        if not level or result.spec.made_up:
+            continue
+        if read_split and level not in counts:
+            counts[level] = result.kind.training_counts(result.spec, result.record.labels, data_dir)
+        elif not read_split and trained and trained.level == level:
+            counts[level] = max(
+                counts.get(level, {}), trained.label_counts, key=lambda one: sum(one.values())
+            )
+    return counts
+
+
+def band_scores(
+    rankings: Iterable[tuple[Sequence[str], Sequence[str | None]]], counts: LabelCounts
+) -> dict[str, tuple[float, float]]:
+    """Gives P@5 and R@5 from (gold, answer) pairs, with only one band's labels taken as gold."""
+    scores = defaultdict(list)
+    for gold, answer in rankings:
+        by_band = defaultdict(set)
+        for label in gold:
+            count = counts.get(label, 0)
+            by_band[BANDS[0] if count > FREQUENT else BANDS[1] if count else BANDS[2]].add(label)
+        for band, labels in by_band.items():
+            hits = [label in labels for label in answer[:CUTOFF]]
+            scores[band].append((precision_at_5(hits), recall_at_5(hits, len(labels))))
+    return {band: (fmean(p for p, _ in pairs), fmean(r for _, r in pairs)) for band, pairs in scores.items()}

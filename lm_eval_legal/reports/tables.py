@@ -37,7 +37,7 @@ class Table:
         return any(isinstance(row[column], Value) for row in self.rows)
 
     def blocks(self, columns: int) -> Iterator["Table"]:
-        """A heat map of 23 languages is too wide for a page: it goes on below, with its first two columns again."""
+        """Splits a table that is too wide for a page. Each part has the first two columns again."""
         step = columns if len(self.header) > _MOST_COLUMNS else len(self.header)
         for start in range(2, max(3, len(self.header)), step):
             rows, references = (

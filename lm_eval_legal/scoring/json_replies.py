@@ -21,7 +21,7 @@ class Json(NamedTuple):
 
 
 def split_json(answer: str) -> Iterator[str | Json]:
-    """The answer in pieces: text, and each JSON value that begins a line or follows a colon."""
+    """Yields the answer in pieces: text, and each JSON value that begins a line or follows a colon."""
     done = position = 0
     for _ in range(_MOST_VALUES):
         if not (start := _JSON_START.search(answer, position)):
@@ -36,15 +36,14 @@ def split_json(answer: str) -> Iterator[str | Json]:
 
 
 def _decode(text: str, start: int) -> tuple[Any, int]:
-    """The value that begins there, and where it ends. Of JSON that was cut off, the whole items remain."""
+    """Gives the value that begins there, and where it ends. Of JSON that was cut off, the whole items remain."""
     try:
         return json.JSONDecoder().raw_decode(text, start)
     except (ValueError, RecursionError):
         pass
     try:
-        return _without_stump(jiter.from_json(text[start:].encode(errors="replace"), partial_mode=True)), len(
-            text
-        )
+        begun = jiter.from_json(text[start:].encode(errors="replace"), partial_mode=True)
+        return _without_stump(begun), len(text)
     except ValueError:
         # A broken array may still hold whole objects.
         first = _FLAT_OBJECT.match(text, start + 1) if text[start] == "[" else None
@@ -66,7 +65,7 @@ def _names_one(item: dict[str, Any]) -> bool:
 
 
 def without_comments(value: Any, depth: int = 20) -> Any:
-    """Decoded JSON, less the fields in which a model explains itself."""
+    """Removes from decoded JSON the fields in which a model explains itself."""
     if not depth:
         return None
     if isinstance(value, dict):
@@ -79,7 +78,7 @@ def without_comments(value: Any, depth: int = 20) -> Any:
 
 
 def json_names(value: Any, listed: bool = False) -> list[str]:
-    """The names that decoded JSON gives as its answer, in order."""
+    """Gives the names that decoded JSON gives as its answer, in order."""
     if isinstance(value, list):
         return [name for item in value for name in json_names(item, listed=True)]
     if not isinstance(value, dict):

@@ -1,13 +1,13 @@
-"""Sorts the lines of an answer into kinds. Every reader starts from these."""
+"""Sorts the lines of an answer into kinds, and marks those copied from the prompt. Every reader starts from these."""
 
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from enum import Enum, auto
 from typing import Any
 
 from lm_eval_legal.scoring.json_replies import Json, split_json
-from lm_eval_legal.text import fold
+from lm_eval_legal.text import fold, squeeze
 
 _MOST_LINES = 500
 _LONGEST_NAME = 400
@@ -32,9 +32,13 @@ _TABLE_RULE = re.compile(r"\s*\|?[-:| ]*-\s*:?\s*\|[-:| ]*$")
 _COMMENT_START = re.compile(
     r"\s[-–—=]+>?\s|[–—→]|[:(\[]|[.!?][*_]{0,2}\s|(?<=\w)\*\*\s|,?\s\d[\d.,]*\s?%?\s*$"
 )
+# A shorter stretch may be in the prompt by chance.
+_ECHO_CHARS = 40
+# A long line is a copy if its middle is one, whatever stands before or after it.
+_LONG_LINE, _MIDDLE_CHARS = 300, 120
 
 
-class Kind(Enum):
+class LineKind(Enum):
     BLANK = auto()
     NUMBERED = auto()
     BULLET = auto()
@@ -48,7 +52,7 @@ class Kind(Enum):
 
 @dataclass(frozen=True)
 class Line:
-    kind: Kind
+    kind: LineKind
     # The line as it was written, and without its list mark.
     written: str
     text: str
@@ -64,15 +68,15 @@ class Line:
 
     @property
     def is_item(self) -> bool:
-        return self.kind in (Kind.NUMBERED, Kind.BULLET)
+        return self.kind in (LineKind.NUMBERED, LineKind.BULLET)
 
 
 def sort_lines(answer: str, is_name: Callable[[str], object]) -> list[Line]:
-    """`is_name` tells a label, which is never taken for a list mark or a heading."""
+    """Sorts each line. `is_name` tells a label, which is never taken for a list mark or a heading."""
     lines: list[Line] = []
     for piece in split_json(answer):
         if isinstance(piece, Json):
-            lines.append(Line(Kind.JSON, "", "", value=piece.value))
+            lines.append(Line(LineKind.JSON, "", "", value=piece.value))
         else:
             lines += (sort_line(line, is_name) for line in _one_item_per_line(piece, is_name))
     return lines[:_MOST_LINES]
@@ -85,31 +89,31 @@ def sort_line(written: str, is_name: Callable[[str], object]) -> Line:
     if number and (not is_name(text) or (not number["letters"] and is_name(text[number.end() :]))):
         style = re.sub(r"\d+|[①-⑳]", "0", "a" if number["letters"] else number["style"]).strip("*_ ")
         digits = int(number["digits"]) if number["digits"] else None
-        line = Line(Kind.NUMBERED, written, text[number.end() :], style.replace("*", ""), digits)
+        line = Line(LineKind.NUMBERED, written, text[number.end() :], style.replace("*", ""), digits)
     elif bullet:
-        line = Line(Kind.BULLET, written, text[bullet.end() :], style="-")
+        line = Line(LineKind.BULLET, written, text[bullet.end() :], style="-")
     else:
-        line = Line(Kind.TEXT, written, text)
+        line = Line(LineKind.TEXT, written, text)
     if not fold(line.text):
         # "Regulation 77:" is a heading, and "3." alone an empty place in a form.
         return replace(
-            line, kind=Kind.HEADING if re.search(r"[^\W\d]{3}.*:$", text) else Kind.BLANK, text=text
+            line, kind=LineKind.HEADING if re.search(r"[^\W\d]{3}.*:$", text) else LineKind.BLANK, text=text
         )
     is_heading = text.rstrip("*_ ").endswith((":", "：")) or text.startswith("#")
-    if is_heading and line.kind is Kind.TEXT and not is_name(text):
-        return replace(line, kind=Kind.HEADING)
+    if is_heading and line.kind is LineKind.TEXT and not is_name(text):
+        return replace(line, kind=LineKind.HEADING)
     return line
 
 
 def heads(item: str) -> list[tuple[str, str]]:
-    """The item whole, then ever shorter starts of it, each with what would be its comment."""
+    """Gives the item whole, then ever shorter starts of it, each with what would be its comment."""
     cuts = [match.start() for match in _COMMENT_START.finditer(item, 1, _LONGEST_NAME)][:8]
     whole = [(item, "")] if len(item) <= _LONGEST_NAME else []
     return whole + [(item[:cut], item[cut:]) for cut in reversed(cuts)]
 
 
 def _one_item_per_line(text: str, is_name: Callable[[str], object]) -> Iterator[str]:
-    """Table rows become bullets, and a numbered list on one line becomes several lines."""
+    """Turns table rows into bullets, and a numbered list on one line into several lines."""
     lines = text.splitlines()[:_MOST_LINES]
     for line, following in zip(lines, [*lines[1:], ""], strict=False):
         if _TABLE_RULE.match(line) or (_TABLE_RULE.match(following) and "|" in line):
@@ -124,7 +128,7 @@ def _one_item_per_line(text: str, is_name: Callable[[str], object]) -> Iterator[
 
 
 def _inline_items(line: str, is_name: Callable[[str], object]) -> list[str]:
-    """The items of a numbered list that stands on one line, or else the line."""
+    """Gives the items of a numbered list that stands on one line, or else the line."""
     mark = _NUMBER.match(line.lstrip())
     start = len(line) - len(line.lstrip()) + mark.end() if mark else 0
     first, *pieces = _INLINE_NUMBER.split(line[start:], _MOST_LINES)
@@ -138,3 +142,60 @@ def _inline_items(line: str, is_name: Callable[[str], object]) -> list[str]:
     if len(items) == 1 and not any(is_name(head) for head, _ in heads(items[0].text)):
         return [line]
     return [line[:start] + first, *pieces]
+
+
+class Echoes:
+    """Marks copied lines. `could_answer` tells one that an answer may share with the document, like a label."""
+
+    def __init__(self, instruction: str, could_answer: Callable[[str], object]) -> None:
+        self._told = [
+            squeeze(line).casefold() for line in instruction.splitlines() if len(line) >= _ECHO_CHARS
+        ]
+        self._could_answer = could_answer
+
+    def mark(self, lines: Sequence[Line], document: str) -> list[Line]:
+        copied: set[int] = set()
+        if sum(len(line.written) for line in lines) >= min(_ECHO_CHARS, len(document) // 2):
+            copied = self._from_document(lines, squeeze(document))
+        return [
+            replace(line, kind=LineKind.ECHO) if place in copied or self._is_from_instruction(line) else line
+            for place, line in enumerate(lines)
+        ]
+
+    def _from_document(self, lines: Sequence[Line], document: str) -> set[int]:
+        """Gives the places of lines that, alone or in a row, are a stretch of the document."""
+        filled = [(place, line) for place, line in enumerate(lines) if line.written.strip()]
+        copied: set[int] = set()
+        start = 0
+        while start < len(filled):
+            stretch, end = squeeze(filled[start][1].text), start + 1
+            if stretch not in document:
+                middle = stretch[(len(stretch) - _MIDDLE_CHARS) // 2 :][:_MIDDLE_CHARS]
+                if len(stretch) >= _LONG_LINE and middle in document:
+                    copied.add(filled[start][0])
+                start = end
+                continue
+            while end < len(filled) and (longer := _continued(stretch, filled[end][1], document)):
+                stretch, end = longer, end + 1
+            in_a_row = filled[start:end]
+            is_long = len(stretch) >= _ECHO_CHARS or stretch == document
+            if is_long and not all(self._could_answer(line.text) for _, line in in_a_row):
+                copied.update(place for place, _ in in_a_row)
+            start = end
+        return copied
+
+    def _is_from_instruction(self, line: Line) -> bool:
+        text = squeeze(line.text).casefold()
+        if len(text) < _ECHO_CHARS or self._could_answer(line.text):
+            return False
+        # A short answer may happen to be the first labels of the list.
+        is_long = len(text) >= 2 * _ECHO_CHARS
+        return any(
+            text.rstrip(":.") == own.rstrip(":.") or (is_long and own.startswith(text)) for own in self._told
+        )
+
+
+def _continued(stretch: str, line: Line, document: str) -> str | None:
+    """Gives the stretch with the line after it, if the document has that too. A reply may add list marks."""
+    options = (f"{stretch} {squeeze(text)}" for text in (line.written, line.text))
+    return next((longer for longer in options if longer in document), None)

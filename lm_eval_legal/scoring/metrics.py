@@ -1,17 +1,26 @@
-"""Each metric once. `hits` says for each rank, from the first, whether it holds a gold label."""
+"""Each metric once, and what the baselines share.
+
+`hits` says for each rank, from the first, whether it holds a gold label. No baseline sees the gold that it answers.
+"""
 
 from collections import Counter
-from collections.abc import Iterable, Sequence, Set
+from collections.abc import Hashable, Iterable, Mapping, Sequence, Set
 from math import log2
+from statistics import fmean
+from typing import Any, Generic, NamedTuple, TypeVar
 
 CUTOFF = 5
 # Every task reports these beside its scores.
 FAULTS = ("unparsed", "truncated", "failed", "cut")
 LOWER_IS_BETTER = ("invalid", *FAULTS)
+Label = TypeVar("Label", bound=Hashable)
+
+# The rule that answers with the labels whose words are in the document.
+LABEL_WORDS = "label words"
 
 
 def ranks_scored(gold_count: int) -> int:
-    """No metric reads a ranking past this rank."""
+    """Gives the last rank that any metric reads."""
     return max(gold_count, CUTOFF)
 
 
@@ -31,28 +40,63 @@ def recall_at_5(hits: Sequence[bool], gold_count: int) -> float:
 
 
 def ndcg_at_5(hits: Sequence[bool], gold_count: int) -> float:
-    """The sum of 1 / log2(rank + 1) over the hits in the first 5 ranks / that sum for a perfect ranking."""
+    """Sums 1 / log2(rank + 1) over the hits in the first 5 ranks, and divides by a perfect ranking's sum."""
     gains = [1 / log2(rank + 1) for rank in range(1, CUTOFF + 1)]
     return sum(gain for gain, hit in zip(gains, hits, strict=False) if hit) / sum(gains[:gold_count])
 
 
 def macro_f1(pairs: Iterable[Sequence[str | None]]) -> float:
-    """The mean over gold classes of 2 TP / (gold + predicted), from (gold, predicted) pairs."""
-    gold: Counter[str | None] = Counter()
-    predicted: Counter[str | None] = Counter()
-    correct: Counter[str | None] = Counter()
-    for truth, answer in pairs:
-        gold[truth] += 1
-        predicted[answer] += 1
-        correct[truth] += truth == answer
-    return sum(2 * correct[name] / (gold[name] + predicted[name]) for name in sorted(gold, key=str)) / len(
-        gold
-    )
+    """Averages F1 over the gold classes, from (gold, answer) pairs. An unparsed answer is None."""
+    from sklearn.metrics import f1_score
+
+    gold, answers = zip(*((truth, answer or "") for truth, answer in pairs), strict=True)
+    return float(f1_score(gold, answers, labels=sorted(set(gold)), average="macro"))
+
+
+# Every other metric is a mean over documents.
+AGGREGATIONS = {"macro_f1": macro_f1}
+
+
+def aggregate(metric: str, values: Sequence[Any]) -> float:
+    """Makes a task's score from the values of its documents."""
+    return AGGREGATIONS[metric](values) if metric in AGGREGATIONS else sum(values) / len(values)
 
 
 def set_scores(predicted: Set[object], gold: Set[object]) -> tuple[float, float, float]:
-    """F1 = 2 |P ∩ G| / (|P| + |G|), precision = |P ∩ G| / |P|, recall = |P ∩ G| / |G|."""
+    """Gives F1 = 2 |P ∩ G| / (|P| + |G|), precision = |P ∩ G| / |P| and recall = |P ∩ G| / |G|."""
     shared = len(predicted & gold)
     if not shared:
         return 0.0, 0.0, 0.0
     return 2 * shared / (len(predicted) + len(gold)), shared / len(predicted), shared / len(gold)
+
+
+class Baseline(NamedTuple):
+    name: str
+    score: float
+
+
+def best_rule(scores_by_rule: Mapping[str, Sequence[float]]) -> Baseline:
+    """Gives the rule with the highest mean score, the first of equals."""
+    means = {name: fmean(scores) for name, scores in scores_by_rule.items()}
+    return Baseline(*max(means.items(), key=lambda rule: round(rule[1], 12)))
+
+
+def rule_names(names: Iterable[str]) -> str:
+    """Gives the rules behind a mean of baselines. Each task has its own best."""
+    return " or ".join(dict.fromkeys(names))
+
+
+class Frequencies(Generic[Label]):
+    """How often each label is gold, with any one document left out."""
+
+    def __init__(self, golds: Iterable[Iterable[Label]]) -> None:
+        self._counts = Counter(label for gold in golds for label in gold)
+        self._ranking = sorted(self._counts, key=lambda label: (-self._counts[label], str(label)))
+
+    def most_frequent(self, count: int, left_out: Sequence[Label]) -> list[Label]:
+        """Gives the most frequent labels of all documents but the one whose gold is `left_out`."""
+        counts = {
+            label: self._counts[label] - (label in left_out)
+            for label in self._ranking[: count + len(left_out)]
+        }
+        return sorted(filter(counts.get, counts), key=lambda label: (-counts[label], str(label)))[:count]

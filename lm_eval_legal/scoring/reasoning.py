@@ -83,12 +83,12 @@ def split_reasoning(reply: str) -> Split:
 
 
 def opens_reasoning(tag: str) -> bool:
-    """Whether this is a known opener, as `<think>` is and `<plan>` is not."""
+    """Tells whether this is a known opener, as `<think>` is and `<plan>` is not."""
     return split_reasoning(tag).is_open
 
 
 def closer_of(opener: str) -> str:
-    """The tag that closes a known opener: `</think>` for `<think>`, `<|END_X|>` for `<|START_X|>`."""
+    """Gives the tag that closes a known opener: `</think>` for `<think>`, `<|END_X|>` for `<|START_X|>`."""
     if opener in _IRREGULAR:
         return _IRREGULAR[opener]
     for opening, closing in _OPENING_WORDS.items():
@@ -99,14 +99,14 @@ def closer_of(opener: str) -> str:
 
 
 def leading_opener(reply: str) -> str | None:
-    """The tag at the start of a reply, if it may open reasoning."""
+    """Gives the tag at the start of a reply, if it may open reasoning."""
     text = reply.lstrip()
     mark = _MARK.match(text)
     return mark[0] if mark and _may_open(mark) else None
 
 
 def opener_in_prompt(new_turn: str, earlier_turn: str) -> str | None:
-    """The tag with which a chat template begins the model's reasoning for it.
+    """Gives the tag with which a chat template begins the model's reasoning for it.
 
     The arguments are what the template writes before a new reply, and before one in the chat's history.
     A tag that stands unclosed before both, such as `<|bot|>`, only begins the turn.
@@ -122,7 +122,7 @@ def opener_in_prompt(new_turn: str, earlier_turn: str) -> str | None:
 
 
 def closing_tag(text: str, opener: str | None) -> re.Match[str] | None:
-    """The last tag that closes `opener`, or else one like `</plan>` whose opener is out of sight."""
+    """Gives the last tag that closes `opener`, or else one like `</plan>` whose opener is out of sight."""
     tags = list(_TAG.finditer(text))
     if opener:
         closing = [tag for tag in tags if _closes(tag[0]) and _name(tag[0]) == _name(opener)]
@@ -156,7 +156,7 @@ def _words(tag: str) -> list[str]:
 
 @lru_cache(maxsize=1024)
 def _name(tag: str) -> str:
-    """What an opener and its closer share: `thought` for `<|begin_of_thought|>`."""
+    """Gives what an opener and its closer share: `thought` for `<|begin_of_thought|>`."""
     return " ".join(word for word in _words(tag) if word not in {*_OPENING_WORDS, *_CLOSING_WORDS, "of"})
 
 

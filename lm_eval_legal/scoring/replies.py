@@ -3,19 +3,27 @@
 import html
 import re
 
-from lm_eval_legal.protocol.prompts import TEXT_END, TEXT_START
 from lm_eval_legal.scoring.reasoning import split_reasoning
 
 # Far above any answer. What follows is not read, which bounds the time a runaway reply takes.
 MAX_ANSWER_CHARS = 20_000
 
+# They stand around a document in a prompt. They are tags, because a heading in words could be a label.
+TEXT_START, TEXT_END = "<text>", "</text>"
+
+# The special tokens of common models. A document must not spell one, and a reply is read without them.
+SPECIAL_TOKEN = re.compile(
+    r"""(?x: <[|｜][^<>\s]{1,40}[|｜]>        # <|im_end|>
+           | <\|\w{1,20}> | <\w{1,20}\|>      # <|turn>, <turn|>
+           | </s> | <(?:start|end)_of_turn> | <seed:[be]os> | \[/?INST\]
+    )"""
+)
 _NOISE = re.compile(
-    r"""<\|(?:open|close)\|>\w+<\|sep\|>   # <|open|>response<|sep|>
-      | <[|｜][^<>\n]{1,40}>               # <|im_end|>
-      | <\w{1,20}\|> | \[/?INST\]          # <turn|>, [/INST]
-      | </?(?!sup>)\w{1,20}>               # </s>, <b>, <answer>; a superscript belongs to a citation
+    rf"""<\|(?:open|close)\|>\w+<\|sep\|>  # <|open|>response<|sep|>
+      | {SPECIAL_TOKEN.pattern}
+      | </?(?!sup>)\w{{1,20}}>             # <b>, <answer>; a superscript belongs to a citation
       | ```(?:json|text|plaintext|markdown|python|yaml|html)?
-      | \\(?:boxed|text|textbf)(?=\{)      # \boxed{trade}
+      | \\(?:boxed|text|textbf)(?=\{{)     # \boxed{{trade}}
     """,
     re.VERBOSE | re.IGNORECASE,
 )
@@ -26,7 +34,7 @@ _ENTITY = re.compile(r"&#?\w{1,8};")
 
 
 def final_answer(reply: str) -> str:
-    """The part of a reply that is read. It is empty if the reply never finished its reasoning."""
+    """Gives the part of a reply that is read. It is empty if the reply never finished its reasoning."""
     answer = split_reasoning(reply).answer[:MAX_ANSWER_CHARS]
     answer = answer.partition(TEXT_START)[0].partition(TEXT_END)[0]
     answer = _ITEM_TAG.sub("\n- ", _LINE_BREAK.sub("\n", answer))
@@ -34,5 +42,5 @@ def final_answer(reply: str) -> str:
 
 
 def opening_of(reply: str) -> str:
-    """The first lines of a reply, in which its answer begins if it has no more than a lead-in before it."""
+    """Gives the first lines of a reply, in which its answer begins if it has no more than a lead-in before it."""
     return "\n".join([line for line in final_answer(reply).splitlines() if line.strip()][:3])

@@ -4,7 +4,7 @@ from enum import IntEnum
 from functools import cache
 from pathlib import Path
 
-from lm_eval_legal.files import read_yaml
+from lm_eval_legal.io.reading import read_yaml
 from lm_eval_legal.text import fold
 
 # A longer heading is a sentence or a title, in which a single word tells nothing.
@@ -29,7 +29,7 @@ class WordList:
         self._starts = tuple(fold(entry) for entry in entries if entry.endswith("*"))
 
     def __contains__(self, word: object) -> bool:
-        """`word` is folded."""
+        """Looks up a folded word."""
         return isinstance(word, str) and (word in self._words or word.startswith(self._starts))
 
     def any_in(self, words: list[str]) -> bool:

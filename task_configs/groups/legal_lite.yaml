@@ -1,4 +1,5 @@
 # Each metric is the mean over the members that have it.
+include: ../templates/group.yaml
 group: legal_lite
 task:
   - task: legal_lite_multieurlex_l1_en
@@ -51,4 +52,3 @@ aggregate_metric_list:
   - {metric: truncated, weight_by_size: false}
   - {metric: failed, weight_by_size: false}
   - {metric: cut, weight_by_size: false}
-metadata: {version: 3}

@@ -1,4 +1,5 @@
 # mlb_ctc_cz has one class and stays out.
+include: ../templates/group.yaml
 group: mlb
 task:
   - task: mlb_ctc_ua
@@ -31,4 +32,3 @@ aggregate_metric_list:
   - {metric: truncated, weight_by_size: false}
   - {metric: failed, weight_by_size: false}
   - {metric: cut, weight_by_size: false}
-metadata: {version: 3}

@@ -1,3 +1,4 @@
+include: ../templates/group.yaml
 group: mlb_ccp
 task:
   - task: mlb_ccp_ua
@@ -12,4 +13,3 @@ aggregate_metric_list:
   - {metric: truncated, weight_by_size: false}
   - {metric: failed, weight_by_size: false}
   - {metric: cut, weight_by_size: false}
-metadata: {version: 3}

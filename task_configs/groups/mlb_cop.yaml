@@ -1,3 +1,4 @@
+include: ../templates/group.yaml
 group: mlb_cop
 task:
   - task: mlb_cop_ua
@@ -9,4 +10,3 @@ aggregate_metric_list:
   - {metric: truncated, weight_by_size: false}
   - {metric: failed, weight_by_size: false}
   - {metric: cut, weight_by_size: false}
-metadata: {version: 3}

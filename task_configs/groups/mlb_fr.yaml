@@ -1,3 +1,4 @@
+include: ../templates/group.yaml
 group: mlb_fr
 task:
   - task: mlb_ctc_fr
@@ -11,4 +12,3 @@ aggregate_metric_list:
   - {metric: truncated, weight_by_size: false}
   - {metric: failed, weight_by_size: false}
   - {metric: cut, weight_by_size: false}
-metadata: {version: 3}

@@ -1,3 +1,4 @@
+include: ../templates/group.yaml
 group: mlb_pl
 task:
   - task: mlb_ctc_pl
@@ -14,4 +15,3 @@ aggregate_metric_list:
   - {metric: truncated, weight_by_size: false}
   - {metric: failed, weight_by_size: false}
   - {metric: cut, weight_by_size: false}
-metadata: {version: 3}

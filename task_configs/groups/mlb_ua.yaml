@@ -1,3 +1,4 @@
+include: ../templates/group.yaml
 group: mlb_ua
 task:
   - task: mlb_ctc_ua
@@ -16,4 +17,3 @@ aggregate_metric_list:
   - {metric: truncated, weight_by_size: false}
   - {metric: failed, weight_by_size: false}
   - {metric: cut, weight_by_size: false}
-metadata: {version: 3}

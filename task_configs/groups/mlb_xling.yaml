@@ -1,4 +1,5 @@
 # mlb_xling_ctc_cz has one class and stays out.
+include: ../templates/group.yaml
 group: mlb_xling
 task:
   - task: mlb_xling_ctc_fr
@@ -17,4 +18,3 @@ aggregate_metric_list:
   - {metric: truncated, weight_by_size: false}
   - {metric: failed, weight_by_size: false}
   - {metric: cut, weight_by_size: false}
-metadata: {version: 3}

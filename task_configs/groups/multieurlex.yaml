@@ -1,3 +1,4 @@
+include: ../templates/group.yaml
 group: multieurlex
 task:
   - task: multieurlex_en
@@ -33,4 +34,3 @@ aggregate_metric_list:
   - {metric: truncated, weight_by_size: false}
   - {metric: failed, weight_by_size: false}
   - {metric: cut, weight_by_size: false}
-metadata: {version: 3}

@@ -1,4 +1,4 @@
-include: ../templates/harmonised.yaml
+include: ../templates/task.yaml
 task: legal_sample_classification
 task_alias: legal_sample_classification (made up)
 dataset_path: lm_eval_legal/sample

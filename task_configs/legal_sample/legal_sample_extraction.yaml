@@ -1,4 +1,4 @@
-include: ../templates/extraction.yaml
+include: ../templates/task.yaml
 task: legal_sample_extraction
 task_alias: legal_sample_extraction (made up)
 dataset_path: lm_eval_legal/sample

@@ -1,4 +1,4 @@
-include: ../templates/ranking.yaml
+include: ../templates/task.yaml
 task: legal_sample_ranking
 task_alias: legal_sample_ranking (made up)
 dataset_path: lm_eval_legal/sample

@@ -1,3 +1,3 @@
-include: ../templates/harmonised.yaml
+include: ../templates/task.yaml
 task: mlb_ccp_fr
 legal_cell: ccp_fr

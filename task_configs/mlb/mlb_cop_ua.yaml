@@ -1,3 +1,3 @@
-include: ../templates/classification.yaml
+include: ../templates/task.yaml
 task: mlb_cop_ua
 legal_cell: cop_ua

@@ -1,3 +1,3 @@
-include: ../templates/harmonised.yaml
+include: ../templates/task.yaml
 task: mlb_ctc_fr
 legal_cell: ctc_fr

@@ -1,3 +1,3 @@
-include: ../templates/harmonised.yaml
+include: ../templates/task.yaml
 task: mlb_ctc_nl
 legal_cell: ctc_nl

@@ -1,3 +1,3 @@
-include: ../templates/harmonised.yaml
+include: ../templates/task.yaml
 task: mlb_ctc_pl
 legal_cell: ctc_pl

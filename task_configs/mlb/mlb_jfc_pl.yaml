@@ -1,3 +1,3 @@
-include: ../templates/classification.yaml
+include: ../templates/task.yaml
 task: mlb_jfc_pl
 legal_cell: jfc_pl

@@ -1,3 +1,3 @@
-include: ../templates/extraction.yaml
+include: ../templates/task.yaml
 task: mlb_ne_pl
 legal_cell: ne_pl

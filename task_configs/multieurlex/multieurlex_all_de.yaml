@@ -1,4 +1,4 @@
-include: ../templates/ranking.yaml
+include: ../templates/task.yaml
 task: multieurlex_all_de
 legal_level: all_levels
 legal_language: de

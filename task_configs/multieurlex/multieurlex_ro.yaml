@@ -1,4 +1,4 @@
-include: ../templates/ranking.yaml
+include: ../templates/task.yaml
 task: multieurlex_ro
 legal_level: level_3
 legal_language: ro

@@ -1,0 +1,104 @@
+"""Joins the benchmarks to the core: it finds tasks by name, and loads them.
+
+It reads the task YAML without the harness, which takes seconds to import.
+"""
+
+from collections.abc import Iterable, Iterator, Mapping
+from difflib import get_close_matches
+from fnmatch import fnmatchcase
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+from msgspec import structs
+
+from lm_eval_legal import task_folder
+from lm_eval_legal.io.reading import cannot_read, read_yaml
+from lm_eval_legal.messages import LegalError
+from lm_eval_legal.mlb.classification import ClassificationTask
+from lm_eval_legal.mlb.extraction import ExtractionTask
+from lm_eval_legal.multieurlex.labels import LANGUAGES, LEVELS
+from lm_eval_legal.multieurlex.task import RankingTask
+from lm_eval_legal.protocol.documents import MADE_UP, Origin
+from lm_eval_legal.protocol.settings import PREFIX, Settings, TaskSpec
+from lm_eval_legal.protocol.task import Task
+
+Config = dict[str, Any]
+_MADE_UP_DATA = Path(__file__).with_name("sample")
+KINDS: tuple[type[Task], ...] = (RankingTask, ClassificationTask, ExtractionTask)
+
+
+def resolve(names: Iterable[str]) -> list[Config]:
+    """Finds the leaves of tasks, groups and patterns, separated by commas, or of YAML files."""
+    leaves = {
+        leaf["task"]: leaf for given in names for name in given.split(",") for leaf in _named(name.strip())
+    }
+    return list(leaves.values())
+
+
+def _named(name: str) -> list[Config]:
+    if name.lower().endswith((".yaml", ".yml")) and Path(name).is_file():
+        if leaves := list(_leaves(_load(Path(name)), {})):
+            return leaves
+        raise LegalError(f"{name} holds no legal task. Give a task or a suite that has one.")
+    if configs := [config for key, config in index().items() if fnmatchcase(key, name)]:
+        return [leaf for config in configs for leaf in _leaves(config, {})]
+    close = get_close_matches(name, index(), n=5) or ["multieurlex", "mlb", "legal_lite", "legal_sample"]
+    raise LegalError(f"The pack has no task {name!r}. Try {', '.join(close)}; `lm_eval ls tasks` lists all.")
+
+
+def _leaves(config: Config, overrides: Config) -> Iterator[Config]:
+    """Yields the legal tasks of a task or a suite, each with the keys that the suite sets on it."""
+    if "group" not in config:
+        if "task" in config and any(str(key).startswith(PREFIX) for key in config):
+            yield config | overrides
+        return
+    members = config.get("task") or []
+    for member in members if isinstance(members, list) else [members]:
+        given = member if isinstance(member, dict) else {"task": member}
+        own = {key: value for key, value in given.items() if key not in ("task", "group")}
+        yield from _leaves(index().get(str(given.get("group") or given.get("task")), given), overrides | own)
+
+
+@cache
+def index() -> dict[str, Config]:
+    configs = map(_load, sorted(task_folder().rglob("*.yaml")))
+    return {config.get("group") or config["task"]: config for config in configs if "task" in config}
+
+
+def _load(path: Path) -> Config:
+    config = read_yaml(path)
+    if not isinstance(config, dict):
+        raise LegalError(f"{path} is not the YAML of a task or a suite.")
+    included = config.pop("include", [])
+    bases = (_load(path.parent / name) for name in (included if isinstance(included, list) else [included]))
+    return {key: value for part in (*bases, config) for key, value in part.items()}
+
+
+def kind_of(spec: TaskSpec) -> type[Task]:
+    for kind in KINDS:
+        if kind.accepts(spec):
+            return kind
+    raise LegalError(
+        f"The YAML of {spec.name} needs legal_cell, or legal_level ({', '.join(LEVELS)}) "
+        f"and legal_language ({', '.join(LANGUAGES)})."
+    )
+
+
+def load_task(config: Config, metadata: Mapping[str, Any] | None = None) -> Task:
+    """Loads the task of a leaf. `metadata` overrides the leaf's own."""
+    spec = TaskSpec.from_config(config)
+    settings = Settings.from_metadata({**(config.get("metadata") or {}), **(metadata or {})})
+    for cell in settings.source:
+        cells = sorted({leaf["legal_cell"] for leaf in index().values() if "legal_cell" in leaf})
+        if cell not in (spec.cell, *cells):
+            raise LegalError(f"legal_source names the unknown cell {cell}. Use {', '.join(cells)}.")
+    if spec.made_up:
+        settings = structs.replace(settings, data_dir=_MADE_UP_DATA, split="test", source={})
+    try:
+        task = kind_of(spec)(spec, settings)
+    except OSError as error:
+        raise cannot_read(error) from None
+    if spec.made_up:
+        task.origin = Origin(False, MADE_UP)
+    return task

@@ -1,0 +1,1 @@
+"""Reading files, writing them whole, the cache, and progress bars."""

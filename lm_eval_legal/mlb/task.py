@@ -1,0 +1,161 @@
+"""What the two kinds of task share: a cell with its test documents, example pool, labels and wording."""
+
+from collections import Counter, defaultdict
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from lm_eval_legal.io.reading import check_format, read_json, read_users_jsonl
+from lm_eval_legal.messages import LegalError
+from lm_eval_legal.mlb import registries
+from lm_eval_legal.mlb.registries import Cell, one_class_each
+from lm_eval_legal.mlb.rows import Columns, common_spellings, to_documents
+from lm_eval_legal.mlb.source import BENCHMARK, load_from_hub
+from lm_eval_legal.protocol.documents import BUILT, Document, Origin, by_hash
+from lm_eval_legal.protocol.settings import Settings, Source, TaskSpec
+from lm_eval_legal.protocol.task import Task
+from lm_eval_legal.text import digest, fold
+
+# For a problem of the user's own.
+GENERAL_QUESTION = "Read the court decision below and choose the label that fits it."
+MAX_CLASSES = 1000
+# Written by `build`, and the mark of a built cell.
+MANIFEST, MANIFEST_FORMAT = "manifest.json", 1
+_HELD_OUT = 5
+
+
+@dataclass(frozen=True)
+class CellData:
+    """A cell's documents, in an order that spreads any first few over the labels."""
+
+    test: list[Document]
+    pool: list[Document]
+    labels: list[str]
+    origin: Origin
+    left_out: dict[str, int]
+
+
+class DecisionTask(Task):
+    benchmark = BENCHMARK
+
+    def __init__(self, spec: TaskSpec, settings: Settings) -> None:
+        super().__init__(spec, settings)
+        assert spec.cell
+        self.cell = Cell.named(spec.cell)
+        data = self._load(self.cell)
+        self.origin = data.origin
+        self.labels = {label: label for label in data.labels}
+        self._set_documents(
+            [replace(one, text=self.cut(one, self.max_chars)) for one in data.test], data.left_out
+        )
+        self._example_cell = Cell.named(spec.examples_from or spec.cell)
+        self._pool = self._load(self._example_cell).pool if spec.examples_from else data.pool
+        self._wording = registries.wording(
+            self.cell, settings.prompt_lang == "en" or bool(spec.examples_from)
+        )
+        self._question = spec.instruction or self._wording["instructions"].get(
+            self.cell.problem, GENERAL_QUESTION
+        )
+
+    @staticmethod
+    def heat_map_place(spec: TaskSpec) -> tuple[str, str]:
+        return "Model × cell", spec.name.removeprefix("mlb_")
+
+    @staticmethod
+    def unit(spec: TaskSpec, document_id: str) -> str:
+        # The cells of a country may share a decision, and two registries may use the same ids.
+        return f"{Cell.named(str(spec.cell)).country}:{document_id}"
+
+    def _load(self, cell: Cell) -> CellData:
+        return load_cell(cell, self.settings.data_dir, self.settings.source.get(str(cell)))
+
+
+def load_cell(cell: Cell, data_dir: Path | None, source: Source | None) -> CellData:
+    if data_dir and not source:
+        test, pool = _from_folder(cell, data_dir)
+        origin = Origin(False, "data folder")
+        if (manifest := data_dir / "mlb" / str(cell) / MANIFEST).exists():
+            check_format(read_json(manifest), MANIFEST_FORMAT, manifest)
+            origin = Origin(False, BUILT)
+    else:
+        test, pool, origin = load_from_hub(cell, source)
+    usable = [document for document in test if document.text and document.gold]
+    if not usable:
+        raise LegalError(f"mlb_{cell} has no row with both a text and a label in its {origin.location}.")
+    left_out = {"no text or no gold": len(test) - len(usable)}
+    pool = _unseen([document for document in pool if document.text and document.gold], usable)
+    labels: list[str] = []
+    if not cell.asks_for_norms:
+        spelling = common_spellings(Counter(document.gold[0] for document in (*usable, *pool)))
+        merged = one_class_each(cell, sorted(set(spelling.values())))
+        spelling = {label: merged[common] for label, common in spelling.items()}
+        usable, pool = (
+            [replace(document, gold=(spelling[document.gold[0]],)) for document in part]
+            for part in (usable, pool)
+        )
+        labels = sorted(set(spelling.values()), key=fold)
+        if len(labels) > MAX_CLASSES:
+            raise LegalError(
+                f"mlb_{cell} has {len(labels):,} different labels; the limit is {MAX_CLASSES:,}. "
+                "Check that the label field holds a class."
+            )
+    class_of: Callable[[Document], str] = (lambda document: document.gold[0]) if labels else (lambda _: "")
+    if not pool:
+        usable, pool = _hold_out(usable, class_of)
+        left_out["held out as examples"] = len(pool)
+    return CellData(_in_proportion(usable, class_of), _in_turns(pool, class_of), labels, origin, left_out)
+
+
+def _from_folder(cell: Cell, data_dir: Path) -> tuple[list[Document], list[Document]]:
+    def read(path: Path) -> list[Document]:
+        return to_documents(read_users_jsonl(path), cell, Columns(), strict=True)
+
+    folder = data_dir / "mlb" / str(cell)
+    pool_file = folder / "pool.jsonl"
+    return read(folder / "test.jsonl"), read(pool_file) if pool_file.exists() else []
+
+
+def _unseen(pool: list[Document], test: list[Document]) -> list[Document]:
+    """Drops the rows whose text is in the test set. Ids don't tell, since both may count from 0."""
+    scored = {document.digest for document in test}
+    return [document for document in pool if document.digest not in scored]
+
+
+def _hold_out(
+    test: list[Document], class_of: Callable[[Document], str]
+) -> tuple[list[Document], list[Document]]:
+    """Takes a pool out of the test set. Every class keeps a test row, and a text that occurs twice stays."""
+    copies = Counter(document.digest for document in test)
+    spare = [
+        document
+        for members in _classes(test, class_of)
+        for document in members[:-1]
+        if copies[document.digest] == 1
+    ]
+    pool = _in_turns(spare, class_of)[: min(_HELD_OUT, len(test) // 3)]
+    return _unseen(test, pool), pool
+
+
+def _classes(documents: list[Document], class_of: Callable[[Document], str]) -> list[list[Document]]:
+    members = defaultdict(list)
+    for document in by_hash(documents):
+        members[class_of(document)].append(document)
+    return [members[name] for name in sorted(members, key=digest)]
+
+
+def _in_turns(documents: list[Document], class_of: Callable[[Document], str]) -> list[Document]:
+    """Orders the documents: one of each class, then a second of each, and so on."""
+    ranked = [(rank, one) for members in _classes(documents, class_of) for rank, one in enumerate(members)]
+    return [document for _, document in sorted(ranked, key=lambda pair: pair[0])]
+
+
+def _in_proportion(documents: list[Document], class_of: Callable[[Document], str]) -> list[Document]:
+    """Orders the documents so that any first part, as `--limit` takes, has the classes in their shares."""
+    classes = sorted(_classes(documents, class_of), key=len, reverse=True)
+    ranked = [
+        # The two largest classes come first, so that even the smallest sample has both.
+        (0 if rank == 0 and place < 2 else (rank + 0.5) / len(members), one)
+        for place, members in enumerate(classes)
+        for rank, one in enumerate(members)
+    ]
+    return [document for _, document in sorted(ranked, key=lambda pair: pair[0])]

@@ -1,0 +1,110 @@
+"""`--model legal-vllm`: the harness's `vllm`, streaming its requests and storing each reply as it comes."""
+
+from collections.abc import Callable, Iterator, Sequence
+from functools import cached_property, partial
+from itertools import groupby
+from typing import Any
+
+from tqdm import tqdm
+
+from lm_eval_legal.harness.expectations import expecting, overriding
+from lm_eval_legal.harness.reply_cache import key_all_by_model
+from lm_eval_legal.harness.requests import LegalInstance
+from lm_eval_legal.protocol.model import Ending
+from lm_eval_legal.protocol.tokens import PromptTokenizer
+
+with expecting(extra="vllm"):
+    from lm_eval.models.utils import maybe_truncate, postprocess_generated_text
+    from lm_eval.models.vllm_causallms import VLLM
+    from vllm import SamplingParams
+
+    from lm_eval_legal.models.vllm.engines import LocalEngines, RayEngines
+    from lm_eval_legal.models.vllm.jobs import ConstrainedJob, Job, run_jobs
+
+
+@overriding
+class LegalVLLM(VLLM):
+    constrains_replies = True
+    enable_thinking: bool | None
+
+    def __init__(self, pretrained: str, batch_size: int | str = "auto", **arguments: Any) -> None:
+        # llguidance compiles a grammar in milliseconds, and constrained replies need one per line.
+        arguments.setdefault("structured_outputs_config", {"backend": "guidance"})
+        self.arguments = {"pretrained": pretrained, **arguments}
+        template_args = arguments.pop("chat_template_args", None) or {}
+        # 1 is the command line's default, not a wish; max_num_seqs limits the batch.
+        super().__init__(pretrained, batch_size="auto" if str(batch_size) == "1" else batch_size, **arguments)
+        # Stock `vllm` would drop `enable_thinking` from these.
+        self.chat_template_args = dict(template_args)
+        if self.enable_thinking is None:
+            self.enable_thinking = self.chat_template_args.get("enable_thinking")
+        self.chat_template_args.pop("enable_thinking", None)
+
+    def set_cache_hook(self, cache_hook: Any) -> None:
+        key_all_by_model(self, cache_hook)
+        super().set_cache_hook(cache_hook)
+
+    def generate_until(self, requests: list[Any], disable_tqdm: bool = False) -> list[str]:
+        replies = [""] * len(requests)
+        finished = run_jobs(self._engines, self._jobs(requests), len(requests))
+        for job in tqdm(
+            finished, total=len(requests), desc="Generating", disable=disable_tqdm or self.rank != 0
+        ):
+            request = requests[job.index]
+            if isinstance(job, ConstrainedJob):
+                reply, is_finished = job.reply.text.rstrip(), job.reply.is_complete
+            else:
+                completion, until = job.output.outputs[0], self._parse_options(request.args[1])[1]
+                reply = postprocess_generated_text(completion.text, until, self.think_end_token)
+                is_finished = completion.finish_reason != "length"
+            if isinstance(request, LegalInstance):
+                request.ending = Ending.FINISHED if is_finished else Ending.AT_LIMIT
+            replies[job.index] = reply
+            self.cache_hook.add_partial("generate_until", request.args, reply)
+        return replies
+
+    def _jobs(self, requests: Sequence[Any]) -> Iterator[Job]:
+        for _, group in groupby(range(len(requests)), key=lambda index: requests[index].task_name):
+            indices = list(group)
+            tokenise = PromptTokenizer(self.tok_encode, [requests[index].args[0] for index in indices])
+            for index in indices:
+                prompt, options = requests[index].args
+                sampling, until, limit = self._parse_options(options)
+                tokens, limit = maybe_truncate(
+                    tokenise(prompt), limit, self.max_length, side=self.truncation_side
+                )
+                # Stop strings apply to the answer, not to the reasoning before it.
+                stop = [self._end_text] if self.think_end_token else until
+                kind: Callable[..., Job] = Job
+                if constraint := getattr(requests[index], "constraint", None):
+                    kind = partial(ConstrainedJob, constraint=constraint, tokenizer=self.tokenizer)
+                yield kind(
+                    index, tokens, SamplingParams(max_tokens=limit, stop=stop, **sampling), len(tokenise.head)
+                )
+
+    def _parse_options(self, options: dict[str, Any]) -> tuple[dict[str, Any], list[str], int]:
+        for_vllm = {name: value for name, value in options.items() if name != "legal_constraint"}
+        return self.modify_gen_kwargs(for_vllm, self._end_text, self.max_gen_toks)
+
+    def _model_generate(
+        self, requests: list[list[int]], generate: bool = False, sampling_params: Any = None
+    ) -> Any:
+        """Runs other tasks' log-likelihoods on the loaded replicas, beside which no others would fit."""
+        if self.data_parallel_size <= 1:
+            return super()._model_generate(requests, generate, sampling_params)
+        scoring = SamplingParams(temperature=0, prompt_logprobs=1, max_tokens=1, detokenize=False)
+        jobs = [Job(index, tokens, scoring) for index, tokens in enumerate(requests)]
+        return [
+            job.output for job in sorted(run_jobs(self._engines, jobs, len(jobs)), key=lambda job: job.index)
+        ]
+
+    @cached_property
+    def _engines(self) -> LocalEngines | RayEngines:
+        with expecting(extra="vllm"):
+            if self.data_parallel_size > 1:
+                return RayEngines(self.model_args, self.lora_request, self.data_parallel_size)
+            return LocalEngines(self.model, self.lora_request)
+
+    @cached_property
+    def _end_text(self) -> str:
+        return self.tokenizer.decode(self.eot_token_id) or self.tokenizer.eos_token

@@ -1,0 +1,101 @@
+"""vLLM engines that stay loaded: one in this process, or one per Ray actor under data parallelism."""
+
+import os
+from collections import Counter
+from collections.abc import Sequence
+from math import ceil
+from typing import Any
+
+from vllm import LLM, TokensPrompt
+from vllm.platforms import current_platform
+
+# A request's id, prompt tokens and sampling parameters.
+Submission = tuple[str, list[int], Any]
+
+
+class Engine:
+    def __init__(self, llm: Any, lora_request: Any) -> None:
+        """Takes a loaded model, or the arguments to load one with."""
+        if isinstance(llm, dict):
+            # A replica that inherits these takes itself for one rank of vLLM's own data parallelism.
+            for name in [name for name in os.environ if name.startswith("VLLM_DP_")]:
+                del os.environ[name]
+            llm = LLM(**llm)
+        self._llm, self._lora_request = llm, lora_request
+
+    def cache_tokens(self) -> int:
+        """Counts the tokens that the cache holds of documents that must stay in it whole.
+
+        vLLM's own figure is for requests as long as the window, of which a sliding-window layer keeps only the end.
+        """
+        config = self._llm.llm_engine.vllm_config
+        cache = config.cache_config
+        tokens = (cache.num_gpu_blocks or 0) * cache.block_size // _cache_groups(config)
+        return min(tokens, cache.kv_cache_size_tokens or tokens)
+
+    def advance(self, submissions: Sequence[Submission]) -> list[Any]:
+        """Adds requests, and runs until any request has finished."""
+        engine = self._llm.llm_engine
+        for name, tokens, parameters in submissions:
+            (prompt,) = engine.renderer.render_cmpl([TokensPrompt(prompt_token_ids=tokens)])
+            engine.add_request(name, prompt, parameters, lora_request=self._lora_request)
+        finished: list[Any] = []
+        while not finished and engine.has_unfinished_requests():
+            finished = [output for output in engine.step() if output.finished]
+        return finished
+
+    def abort(self, names: list[str]) -> None:
+        self._llm.llm_engine.abort_request(names)
+
+
+def _cache_groups(config: Any) -> int:
+    """Counts the blocks that vLLM takes for one block of tokens. It puts layers of a kind in equal groups."""
+    kinds = Counter(getattr(config.model_config.hf_text_config, "layer_types", None) or ["all"])
+    if config.scheduler_config.disable_hybrid_kv_cache_manager:
+        return 1
+    return sum(ceil(count / min(kinds.values())) for count in kinds.values())
+
+
+class LocalEngines:
+    count = 1
+
+    def __init__(self, llm: Any, lora_request: Any) -> None:
+        self._engine = Engine(llm, lora_request)
+        self.cache_tokens = self._engine.cache_tokens()
+
+    def start(self, engine: int, submissions: Sequence[Submission]) -> None:
+        self._submissions = submissions
+
+    def wait(self) -> tuple[int, list[Any]]:
+        return 0, self._engine.advance(self._submissions)
+
+    def abort(self, engine: int, names: list[str]) -> None:
+        self._engine.abort(names)
+
+
+class RayEngines:
+    def __init__(self, model_args: dict[str, Any], lora_request: Any, count: int) -> None:
+        import ray
+
+        self._ray, self.count = ray, count
+        gpus = 0 if current_platform.is_cpu() else model_args["tensor_parallel_size"]
+        # Each replica starts its own workers on the GPUs that Ray gives it.
+        arguments = {
+            name: value for name, value in model_args.items() if name != "distributed_executor_backend"
+        }
+        self._actors = [
+            ray.remote(num_gpus=gpus)(Engine).remote(arguments, lora_request) for _ in range(count)
+        ]
+        self.cache_tokens = min(ray.get([actor.cache_tokens.remote() for actor in self._actors]))
+        self._calls: dict[Any, int] = {}
+
+    def start(self, engine: int, submissions: Sequence[Submission]) -> None:
+        self._calls[self._actors[engine].advance.remote(submissions)] = engine
+
+    def wait(self) -> tuple[int, list[Any]]:
+        (call,), _ = self._ray.wait(list(self._calls))
+        return self._calls.pop(call), self._ray.get(call)
+
+    def abort(self, engine: int, names: list[str]) -> None:
+        self._calls = {call: other for call, other in self._calls.items() if other != engine}
+        self._actors[engine].abort.remote(names)

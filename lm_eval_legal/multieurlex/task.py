@@ -1,0 +1,126 @@
+"""The MultiEURLEX task: the words of its prompt, its examples and its baselines."""
+
+from collections import Counter
+from collections.abc import Iterable, Mapping, Sequence
+from functools import cache, cached_property
+from pathlib import Path
+from statistics import mean
+
+from lm_eval_legal.io.reading import read_yaml
+from lm_eval_legal.messages import progress
+from lm_eval_legal.multieurlex.corpus import Corpus
+from lm_eval_legal.multieurlex.labels import LANGUAGES, LEVELS, Level, label_names
+from lm_eval_legal.multieurlex.scorer import RankingScorer
+from lm_eval_legal.multieurlex.source import BENCHMARK
+from lm_eval_legal.protocol.documents import Document, keep_start
+from lm_eval_legal.protocol.prompts import Example, Template, numbered
+from lm_eval_legal.protocol.settings import Settings, TaskSpec
+from lm_eval_legal.protocol.task import Task
+from lm_eval_legal.scoring.metrics import LABEL_WORDS, Frequencies, r_precision, ranks_scored
+from lm_eval_legal.scoring.phrases import LabelWords
+
+# Room for a reply, the same for every model: a poor tokenizer's rate, a number per line, and a lead-in.
+_TOKENS_PER_BYTE, _TOKENS_PER_LINE, _LEAD_IN_TOKENS = 0.6, 5, 40
+
+
+def ranking_template(level: Level, names: Iterable[str], language: str) -> Template:
+    words = wording()[language]
+    question = words["question"].format(count=level.labels_asked)
+    if not level.listed_in_prompt:
+        return Template(question, words["cue"], rules=f" {words['without_list']}", opening="1.")
+    countries = f"\n{words['countries']}" if level.groups_countries else ""
+    return Template(
+        question,
+        # Reminded of the list, a small model leaves fewer forms empty.
+        cue=f"\n{words['list_cue']}",
+        rules=f"{countries}\n{words['from_list']}",
+        # The order is that of the EuroVoc file in every language. Names hold commas but no semicolons.
+        label_list="; ".join(dict.fromkeys(names)),
+        opening="1.",
+    )
+
+
+class RankingTask(Task):
+    benchmark = BENCHMARK
+    version = 3
+    headline = "mrp"
+    other_metrics = ("p_at_5", "r_at_5", "ndcg_at_5", "invalid")
+    default_max_chars = 4000
+
+    def __init__(self, spec: TaskSpec, settings: Settings) -> None:
+        super().__init__(spec, settings)
+        assert spec.level and spec.language
+        self.level, self.split = LEVELS[spec.level], settings.split
+        self.labels = label_names(spec.level, spec.language, settings.data_dir)
+        self.labels_asked = self.level.labels_asked
+        self.corpus = Corpus(spec.language, spec.level, self.labels, settings.data_dir)
+        self.origin = self.corpus.origin
+        self._set_documents(*self.corpus.documents(self.split, self.max_chars))
+        language = "en" if settings.prompt_lang == "en" else spec.language
+        self.template = ranking_template(self.level, self.labels.values(), language)
+        line = _TOKENS_PER_BYTE * mean(len(name.encode()) for name in self.labels.values()) + _TOKENS_PER_LINE
+        self.answer_tokens = round(self.labels_asked * line) + _LEAD_IN_TOKENS
+
+    @staticmethod
+    def accepts(spec: TaskSpec) -> bool:
+        return not spec.cell and spec.level in LEVELS and spec.language in LANGUAGES
+
+    @staticmethod
+    def make_scorer(spec: TaskSpec, labels: Mapping[str, str], instruction: str, cue: str) -> RankingScorer:
+        return RankingScorer(labels, instruction, str(spec.language), cue)
+
+    @staticmethod
+    def heat_map_place(spec: TaskSpec) -> tuple[str, str]:
+        return f"Model × language, {spec.name.rpartition('_')[0]}", str(spec.language)
+
+    @staticmethod
+    def training_counts(spec: TaskSpec, labels: Mapping[str, str], data_dir: Path | None) -> Counter[str]:
+        laws, _ = Corpus("en", str(spec.level), labels, data_dir).documents("train", 0)
+        return Counter(label for law in laws for label in law.gold)
+
+    def cut(self, document: Document, chars: int) -> str:
+        return keep_start(document, chars)
+
+    @cached_property
+    def label_words(self) -> LabelWords:
+        return LabelWords({label: [name] for label, name in self.labels.items()}, [self.corpus.language])
+
+    def rule_scores(self, documents: Sequence[Document]) -> dict[str, list[float]]:
+        frequencies, listed = Frequencies(law.gold for law in self.documents), list(self.labels)
+        # Only names as they are listed: a dictionary for each of 23 languages would slow every run's start.
+        names = LabelWords({label: [name] for label, name in self.labels.items()}, languages=[])
+        scores: dict[str, list[float]] = {"label frequency": [], LABEL_WORDS: [], "the label list": []}
+        for law in progress(documents, "Baseline"):
+            mentions = names.find(self.shown(law, self.max_chars))
+            named = Counter(label for mention in mentions for label in mention.labels)
+            rankings = (
+                frequencies.most_frequent(len(law.gold), left_out=law.gold),
+                [label for label, _ in named.most_common()],
+                listed[: len(law.gold)] if self.level.listed_in_prompt else [],
+            )
+            for values, ranking in zip(scores.values(), rankings, strict=True):
+                values.append(r_precision([label in law.gold for label in ranking], len(law.gold)))
+        return scores
+
+    @cached_property
+    def pool(self) -> list[Document]:
+        return self.corpus.example_pool(self.settings.example_chars)
+
+    def scored_beside(self, shots: int) -> list[Document]:
+        examples = {law.id for law in self.examples(shots)}
+        return [law for law in self.documents if law.id not in examples] if examples else self.documents
+
+    def example(self, document: Document, chars: int) -> Example:
+        return Example(self.shown(document, chars), self.answer(document.gold[: self.labels_asked]))
+
+    def answer(self, gold: Sequence[str]) -> str:
+        return numbered(self.gold_names(gold))
+
+    def ranks_read(self, document: Document) -> int:
+        return ranks_scored(len(document.gold))
+
+
+@cache
+def wording() -> dict[str, dict[str, str]]:
+    """Reads the words of the prompt, by language."""
+    return read_yaml(Path(__file__).with_name("wording.yaml"))

@@ -1,0 +1,63 @@
+"""The one shape in which every source hands over its documents, and the two ways to shorten them."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+from lm_eval_legal.messages import LegalError
+from lm_eval_legal.text import digest
+
+MAX_DOCUMENT_CHARS = 20_000_000
+# Locations of data that shares no more than a name with a benchmark.
+BUILT, MADE_UP = "built", "made-up sample"
+GAP = "\n[…]\n"
+
+
+@dataclass(frozen=True, slots=True)
+class Document:
+    """A law or a decision. `text` may be cut already; `length` and `digest` are those of the whole text."""
+
+    id: str
+    text: str
+    gold: tuple[str, ...]
+    length: int
+    digest: str
+
+    @classmethod
+    def whole(cls, id: str, text: str, gold: Iterable[str], where: str) -> "Document":
+        if len(text) > MAX_DOCUMENT_CHARS:
+            raise LegalError(
+                f"{where}: the text has {len(text):,} characters; the limit is {MAX_DOCUMENT_CHARS:,}. "
+                "Shorten or remove it."
+            )
+        try:
+            return cls(id, text, tuple(dict.fromkeys(gold)), len(text), digest(text))
+        except UnicodeEncodeError:
+            raise LegalError(
+                f"{where}: the text holds half of a surrogate pair. Repair the export."
+            ) from None
+
+
+@dataclass(frozen=True)
+class Origin:
+    """Where documents came from. Only the benchmark's own source is `official`."""
+
+    official: bool
+    location: str
+    revision: str | None = None
+
+
+def by_hash(documents: Iterable[Document]) -> list[Document]:
+    """Shuffles in a fixed way that depends on the ids alone."""
+    return sorted(documents, key=lambda document: digest(document.id))
+
+
+def keep_start(document: Document, budget: int) -> str:
+    return document.text[:budget]
+
+
+def keep_ends(document: Document, budget: int) -> str:
+    """Keeps both ends. A decision names its court and form at the start, and rules at the end."""
+    if document.length <= budget:
+        return document.text
+    tail = budget // 2
+    return document.text[: budget - tail] + GAP + document.text[len(document.text) - tail :]

@@ -1,0 +1,202 @@
+"""What a results file holds about a task beside its scores: the record `legal_run`, and each logged `doc`."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any
+
+import msgspec
+from msgspec import Struct, structs
+
+from lm_eval_legal import __version__
+from lm_eval_legal.protocol.documents import BUILT, Document, Origin
+from lm_eval_legal.protocol.identity import Identity
+from lm_eval_legal.protocol.settings import TaskSpec
+from lm_eval_legal.protocol.task import Scorer, Scores, Task
+from lm_eval_legal.scoring.metrics import best_rule
+from lm_eval_legal.text import digest
+
+# Raise it, and migrate in reports/load.py, when a key changes its meaning.
+RECORD_FORMAT = 2
+
+Doc = dict[str, Any]
+
+
+class Data(Struct, frozen=True, kw_only=True, omit_defaults=True):
+    """What was scored. Scores whose data differs are never ranked together."""
+
+    version: int
+    # The version that scored the replies again, if it is another. Such scores compare with neither.
+    scored_by: int | None = None
+    # A hash of the documents, their gold and the label set.
+    rows: str
+    scored: int
+    total: int
+    revision: str | None = None
+    is_built: bool = False
+
+    @classmethod
+    def of(cls, task: Task, scored: Sequence[Document]) -> "Data":
+        return cls(
+            version=task.version,
+            rows=rows_hash(scored, task.labels),
+            scored=len(scored),
+            total=len(task.documents),
+            revision=task.origin.revision and task.origin.revision[:7],
+            is_built=task.origin.location == BUILT,
+        )
+
+    @property
+    def is_subset(self) -> bool:
+        return self.scored != self.total
+
+    @property
+    def size(self) -> str:
+        return f"{self.scored}/{self.total}" if self.is_subset else str(self.scored)
+
+    def __str__(self) -> str:
+        version = f"v{self.version}>v{self.scored_by}" if self.scored_by else f"v{self.version}"
+        revision = [f"rev={self.revision}"] if self.revision else []
+        built = [BUILT] if self.is_built else []
+        return ",".join([version, f"rows={self.rows}", f"n={self.size}", *revision, *built])
+
+
+class Fitted(Struct, frozen=True):
+    """How many documents were shortened to fit the window, and to how many characters."""
+
+    documents: int
+    least: int
+    most: int
+
+    def __str__(self) -> str:
+        return f"{self.documents}@{self.least}-{self.most}"
+
+
+class Protocol(Struct, frozen=True, kw_only=True, omit_defaults=True):
+    """How the model was asked. A field is None where it did not apply. docs/tasks.md explains each."""
+
+    shots: int | None = None
+    # plain, chat, turns, bare (for a classifier) or external.
+    prompt: str
+    chars: int | None = None
+    fitted: Fitted | None = None
+    example_chars: int | None = None
+    reply: int | None = None
+    thinking: int | None = None
+    template: str | None = None
+    bos: int | None = None
+    temperature: str | None = None
+    tokens: int | None = None
+    lang: str | None = None
+    mask: str | None = None
+    decoding: str | None = None
+    system: str | None = None
+    gen: str | None = None
+    hash: str | None = None
+
+    @property
+    def fields(self) -> dict[str, Any]:
+        return {name: value for name, value in structs.asdict(self).items() if value is not None}
+
+    def covering(self, unspoken: object) -> "Protocol":
+        """Adds a hash of the fields and of all that they don't spell out."""
+        return structs.replace(self, hash=digest([self._words(), unspoken], 10))
+
+    def _words(self) -> list[str]:
+        return [f"{name}={value}" for name, value in self.fields.items()]
+
+    def __str__(self) -> str:
+        return ",".join(self._words())
+
+
+class Training(Struct, frozen=True):
+    """What a model from `train` was trained on."""
+
+    level: str
+    languages: list[str]
+    # Every label of the level, in the model's order, with the number of training laws that have it.
+    label_counts: dict[str, int]
+
+
+class Record(Struct, frozen=True, kw_only=True):
+    """One task of a run. It is enough to score the replies again, and to check the run, without the data."""
+
+    format: int = RECORD_FORMAT
+    pack_version: str = __version__
+    model: Identity | None = None
+    spec: TaskSpec
+    data: Data
+    protocol: Protocol
+    origin: Origin
+    split: str
+    left_out: dict[str, int]
+    baseline: float
+    baseline_name: str
+    fertility: float | None = None
+    training: Training | None = None
+    instruction: str
+    cue: str = ""
+    labels: dict[str, str]
+
+    @classmethod
+    def of(cls, task: Task, scored: Sequence[Document], protocol: Protocol, **of_model: Any) -> "Record":
+        baseline = best_rule(task.rule_scores(scored))
+        return cls(
+            spec=task.spec,
+            data=Data.of(task, scored),
+            protocol=protocol,
+            origin=task.origin,
+            split=task.split,
+            left_out=task.left_out,
+            baseline=baseline.score,
+            baseline_name=baseline.name,
+            instruction=task.template.instruction,
+            cue=task.template.cue,
+            labels=task.labels,
+            **of_model,
+        )
+
+    def as_metadata(self) -> dict[str, Any]:
+        return {
+            "legal_signature": signature(self.data, self.protocol),
+            "legal_run": msgspec.to_builtins(self),
+        }
+
+
+def signature(data: Data, protocol: Protocol) -> str:
+    """Renders the short string that says which scores can be compared. It is for people, and is never parsed."""
+    return f"data:{data}|protocol:{protocol}"
+
+
+def rows_hash(documents: Sequence[Document], labels: Iterable[str]) -> str:
+    return digest([sorted((one.id, one.digest, one.gold) for one in documents), sorted(labels)], 12)
+
+
+def logged_doc(document: Document, text: str, cut: bool) -> Doc:
+    """Makes the `doc` of a sample. `text` is what the model read."""
+    return {
+        "id": document.id,
+        "text": text,
+        "gold": list(document.gold),
+        "cut": cut,
+        "digest": document.digest,
+    }
+
+
+def score_doc(scorer: Scorer, doc: Doc, reply: str) -> Scores:
+    return with_doc_metrics(scorer.score(reply, doc["gold"], doc["text"]), doc)
+
+
+def with_doc_metrics(reply_scores: Mapping[str, object], doc: Doc) -> Scores:
+    """Adds the metrics that the reply's text doesn't show.
+
+    It also notes in `doc` the labels that were read, so that a report need not parse again. A `doc` tells how its
+    reply ended only if the harness made that reply, with task version 3 or later.
+    """
+    scores = dict(reply_scores)
+    doc["answer"] = scores.pop("answer", None)
+    has_failed = doc.get("failed", False)
+    return scores | {
+        "unparsed": float(bool(scores["unparsed"]) and not has_failed),
+        "truncated": float(bool(scores["unparsed"]) and doc.get("at_limit", False)),
+        "failed": float(has_failed),
+        "cut": float(doc["cut"]),
+    }

@@ -1,0 +1,180 @@
+"""What a benchmark, a kind of task and a scorer are. Each benchmark's folder fills these in."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import Any, ClassVar
+
+from lm_eval_legal.messages import LegalError, log
+from lm_eval_legal.protocol.documents import Document, Origin, by_hash, keep_ends
+from lm_eval_legal.protocol.prompts import Example, Template
+from lm_eval_legal.protocol.settings import Settings, TaskSpec
+from lm_eval_legal.scoring.metrics import FAULTS, LABEL_WORDS
+from lm_eval_legal.scoring.phrases import LabelWords
+
+Scores = dict[str, Any]
+
+
+@dataclass(frozen=True)
+class Benchmark:
+    name: str
+    # The dataset on the Hub, and its commit where one is pinned.
+    source: str
+    revision: str | None
+    licence: str
+    citation: str
+
+
+class Scorer(ABC):
+    @abstractmethod
+    def score(self, reply: str, gold: Sequence[str], text: str) -> Scores:
+        """Gives each metric's value and, where labels are a closed set, the `answer` that was read."""
+
+    @abstractmethod
+    def begins_with_answer(self, reply: str, text: str) -> bool:
+        """Tells whether the reply gives its answer at once, and not in the course of reasoning."""
+
+    def was_stopped_early(self, reply: str, gold: Sequence[str], text: str) -> bool:
+        """Tells whether a stop string may have ended the reply before its answer."""
+        return False
+
+
+class Task(ABC):
+    """A subclass is a kind of task. An instance is one task, with its documents loaded."""
+
+    benchmark: ClassVar[Benchmark]
+    # Raise it with any change that moves scores.
+    version: ClassVar[int]
+    headline: ClassVar[str]
+    other_metrics: tuple[str, ...]
+    default_max_chars: ClassVar[int]
+    # Each document has exactly one label, so answers can be counted against gold in a table.
+    has_classes = False
+    # The rule of `rule_scores` that finds the answer in the text.
+    reading_rule = LABEL_WORDS
+    pool_advice = ""
+
+    documents: list[Document]
+    origin: Origin
+    template: Template
+    # Each label and the name that a reply gives it. Empty where the answers are not a closed set.
+    labels: dict[str, str]
+    labels_asked = 1
+    answer_tokens: int
+    split = "test"
+
+    def __init__(self, spec: TaskSpec, settings: Settings) -> None:
+        self.spec, self.settings = spec, settings
+        self.max_chars = settings.max_chars or self.default_max_chars
+
+    @staticmethod
+    @abstractmethod
+    def accepts(spec: TaskSpec) -> bool:
+        """Tells whether a task's YAML declares this kind."""
+
+    @staticmethod
+    @abstractmethod
+    def make_scorer(spec: TaskSpec, labels: Mapping[str, str], instruction: str, cue: str) -> Scorer:
+        """Builds the scorer from what a run records, so that replies can be scored again without the data."""
+
+    @staticmethod
+    @abstractmethod
+    def heat_map_place(spec: TaskSpec) -> tuple[str, str]:
+        """Names the heat map that shows the task, and its column there."""
+
+    @staticmethod
+    def unit(spec: TaskSpec, document_id: str) -> str:
+        """Names what a document is a copy of. Intervals and tests count its copies in all tasks as one."""
+        return document_id
+
+    @staticmethod
+    def training_counts(
+        spec: TaskSpec, labels: Mapping[str, str], data_dir: Path | None
+    ) -> Mapping[str, int]:
+        """Counts the training documents of each label, where the benchmark has a training split."""
+        return {}
+
+    @property
+    def metrics(self) -> tuple[str, ...]:
+        return self.headline, *self.other_metrics, *FAULTS
+
+    @cached_property
+    def scorer(self) -> Scorer:
+        return self.make_scorer(self.spec, self.labels, self.template.instruction, self.template.cue)
+
+    def _set_documents(self, documents: list[Document], left_out: Mapping[str, int]) -> None:
+        self.left_out = {reason: count for reason, count in left_out.items() if count}
+        reasons = "; ".join(f"{count} {reason}" for reason, count in self.left_out.items())
+        if not documents:
+            raise LegalError(
+                f"{self.spec.name} has no documents to score ({reasons or 'its file is empty'})."
+            )
+        if reasons:
+            log.warning(f"{self.spec.name}: scoring {len(documents)} documents. Left out: {reasons}.")
+        self.documents = documents
+        if keep := self.spec.keep:
+            # Each part is the next so many documents, from the start again where there are too few.
+            shuffled, start = by_hash(documents), keep * self.spec.part
+            kept = {
+                shuffled[place % len(shuffled)].id for place in range(start, start + min(keep, len(shuffled)))
+            }
+            self.documents = [document for document in documents if document.id in kept]
+
+    @property
+    def masked(self) -> bool:
+        return self.settings.mask == "labels" and bool(self.labels)
+
+    @property
+    def constrained(self) -> bool:
+        return self.settings.decoding == "constrained" and bool(self.labels)
+
+    def shown(self, document: Document, chars: int) -> str:
+        """Gives the text that the model reads."""
+        text = self.cut(document, chars)
+        return self.label_words.mask(text) if self.masked else text
+
+    def cut(self, document: Document, chars: int) -> str:
+        return keep_ends(document, chars)
+
+    @property
+    def label_words(self) -> LabelWords:
+        """Finds the words of the labels, for a task that has labels."""
+        raise NotImplementedError
+
+    def examples(self, shots: int) -> list[Document]:
+        pool = self.pool if shots else []
+        if not 0 <= shots <= len(pool):
+            raise LegalError(
+                f"{self.spec.name} has {len(self.pool)} examples in its pool, and {shots} were asked for. "
+                f"Lower --num_fewshot, or give it a larger pool.{self.pool_advice}"
+            )
+        return pool[:shots]
+
+    def scored_beside(self, shots: int) -> list[Document]:
+        """Gives the documents of a run with this many examples. No example is ever scored."""
+        return self.documents
+
+    def gold_names(self, gold: Sequence[str]) -> list[str]:
+        return [self.labels[label] for label in gold]
+
+    @abstractmethod
+    def rule_scores(self, documents: Sequence[Document]) -> dict[str, list[float]]:
+        """Gives the headline score of each rule on each document."""
+
+    def ranks_read(self, document: Document) -> int | None:
+        """Counts the ranks that a metric reads. Gives None unless the answer is a ranking."""
+        return None
+
+    @property
+    @abstractmethod
+    def pool(self) -> list[Document]:
+        """Candidates for examples, the best first."""
+
+    @abstractmethod
+    def example(self, document: Document, chars: int) -> Example: ...
+
+    @abstractmethod
+    def answer(self, gold: Sequence[str]) -> str:
+        """Writes a perfect reply."""

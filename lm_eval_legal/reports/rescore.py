@@ -1,0 +1,219 @@
+"""Scores logged replies or predictions made elsewhere, and writes files in the harness's shape."""
+
+import json
+import time
+from collections.abc import Iterable, Iterator, Mapping
+from copy import deepcopy
+from datetime import datetime
+from math import isclose
+from pathlib import Path
+from statistics import fmean
+from typing import Any
+
+from msgspec import structs
+
+from lm_eval_legal import __version__
+from lm_eval_legal.harness.conventions import standard_error
+from lm_eval_legal.io.reading import Row, read_jsonl, read_users_jsonl, require_file
+from lm_eval_legal.io.writing import replacing
+from lm_eval_legal.messages import LegalError, log, progress
+from lm_eval_legal.protocol.record import Protocol, Record, logged_doc, score_doc
+from lm_eval_legal.protocol.settings import is_own_key
+from lm_eval_legal.protocol.task import Scores, Task
+from lm_eval_legal.reports.load import Result, Run
+from lm_eval_legal.scoring.metrics import aggregate
+from lm_eval_legal.scoring.statistics import error_of_mean
+from lm_eval_legal.text import squeeze
+
+# The values of each metric, by law or decision.
+ByUnit = dict[str, dict[str, Any]]
+
+
+def rescored_samples(result: Result) -> Iterator[Row]:
+    """Yields each logged sample with new scores. Raises unless the file has one for every document."""
+    path, record = result.samples_path, result.record
+    if not path:
+        raise LegalError(
+            f"{result.run.path} has no sample file for {result.task}. Run lm_eval with --log_samples."
+        )
+    scorer = result.kind.make_scorer(record.spec, record.labels, record.instruction, record.cue)
+    ids = []
+    for where, sample in progress(read_jsonl(path), result.task, result.size):
+        try:
+            scores = score_doc(scorer, sample["doc"], sample["filtered_resps"][0])
+        except (KeyError, IndexError, TypeError) as error:
+            raise LegalError(
+                f"{where} is not a sample of {result.task} ({error!r}). Restore the file."
+            ) from None
+        ids.append(sample["doc"]["id"])
+        sample.pop("bypass", None)
+        yield sample | {"metrics": list(scores), **scores}
+    if not len(ids) == len(set(ids)) == result.size:
+        raise LegalError(
+            f"{path} has {len(ids)} samples of {len(set(ids))} documents; the run had {result.size}."
+        )
+
+
+def rescore_run(run: Run) -> Run:
+    """Writes a new results file and sample files beside the old. A failure leaves none of them."""
+    content, stamp = _without_secrets(run), new_stamp()
+    written = []
+    by_unit: dict[str, ByUnit] = {}
+    try:
+        for result in progress(run.results, "Rescoring"):
+            written.append(run.path.with_name(f"samples_{result.task}_{stamp}.jsonl"))
+            samples = logging_to(written[-1], rescored_samples(result))
+            scores = task_scores(_noting(samples, result, by_unit.setdefault(result.task, {})))
+            names = {key: value for key, value in content["results"][result.task].items() if "," not in key}
+            content["results"][result.task] = names | scores
+            content["configs"][result.task]["metadata"] |= _as_rescored(result).as_metadata()
+        for group in content.get("groups", {}):
+            content["groups"][group] = content["results"][group] = _group_scores(
+                group, run.content, content, by_unit
+            )
+        content["rescored_from"] = [*content.get("rescored_from", ()), run.path.name]
+        content["rescored_with"] = __version__
+        return write_results(run.path.with_name(f"results_{stamp}.json"), content)
+    except BaseException:
+        for path in written:
+            path.unlink(missing_ok=True)
+        raise
+
+
+def _as_rescored(result: Result) -> Record:
+    version, data = result.kind.version, result.record.data
+    scored_by = None if version == data.version else version
+    return structs.replace(result.record, data=structs.replace(data, scored_by=scored_by))
+
+
+def _noting(samples: Iterable[Row], result: Result, by_unit: ByUnit) -> Iterator[Row]:
+    """Passes the samples on, and keeps what the errors of groups need."""
+    for sample in samples:
+        unit = result.unit(sample["doc"]["id"])
+        for metric in sample["metrics"]:
+            by_unit.setdefault(metric, {})[unit] = sample[metric]
+        yield sample
+
+
+def _without_secrets(run: Run) -> dict[str, Any]:
+    """Copies a run without --model_args, which the harness puts into the config and each task's metadata."""
+    content = deepcopy(run.content)
+    content.setdefault("config", {})["model_args"] = run.identity.arguments
+    content["model_name"] = content["model_name_sanitized"] = run.model_name
+    for config in content["configs"].values():
+        metadata = (config.get("metadata") or {}).items()
+        config["metadata"] = {key: value for key, value in metadata if is_own_key(key)}
+    return content
+
+
+def _group_scores(
+    group: str, old: dict[str, Any], new: dict[str, Any], by_unit: Mapping[str, ByUnit]
+) -> Scores:
+    scores = dict(old["results"][group])
+    leaves = list(_leaves(group, old["group_subtasks"]))
+    for key in [key for key in scores if "," in key and "_stderr," not in key]:
+        members = [leaf for leaf in leaves if key in old["results"][leaf]]
+        before, after = ([content["results"][leaf][key] for leaf in members] for content in (old, new))
+        if by_unit.keys().isdisjoint(members):
+            continue
+        # A results file doesn't say whether a user's group weights by size, but its old number does.
+        by_size = not isclose(fmean(before), scores[key], abs_tol=1e-12)
+        weights = [old["results"][leaf]["sample_len"] if by_size else 1 for leaf in members]
+        error_key = key.replace(",", "_stderr,")
+        errors = [new["results"][leaf].get(error_key, "N/A") for leaf in members]
+        scores[key] = sum(value * weight for value, weight in zip(after, weights, strict=True)) / sum(weights)
+        values = [by_unit.get(leaf, {}).get(key.partition(",")[0], {}) for leaf in members]
+        scores[error_key] = "N/A" if "N/A" in errors else error_of_mean(errors, weights, values)
+    return scores
+
+
+def _leaves(name: str, children: dict[str, list[str]]) -> Iterator[str]:
+    if not children.get(name):
+        yield name
+    for child in children.get(name, ()):
+        yield from _leaves(child, children)
+
+
+def score_file(path: Path, task: Task, model: str) -> Run:
+    name, replies = task.spec.name, _read_replies(path, task)
+    scored = [document for document in task.documents if document.id in replies]
+    if len(scored) < len(task.documents):
+        log.warning(
+            f"{path} answers {len(scored)} of the {len(task.documents)} documents of {name}. The score is for "
+            "that subset, and is ranked only with runs on the same one."
+        )
+    samples = []
+    for place, document in enumerate(task.documents):
+        if document.id in replies:
+            # What the other system read is unknown, so nothing counts as cut.
+            doc, reply = logged_doc(document, document.text, cut=False), replies[document.id]
+            scores = score_doc(task.scorer, doc, reply)
+            logged = {"doc_id": place, "doc": doc, "target": task.answer(document.gold), "arguments": {}}
+            samples.append(
+                logged | {"resps": [[reply]], "filtered_resps": [reply], "metrics": list(scores), **scores}
+            )
+    stamp = new_stamp()
+    results = task_scores(logging_to(path.with_name(f"samples_{name}_{stamp}.jsonl"), samples))
+    metadata = Record.of(task, scored, Protocol(prompt="external")).as_metadata()
+    content = {
+        "results": {name: {"alias": name, "sample_len": len(scored), **results}},
+        "configs": {name: {"task": name, "metadata": metadata}},
+        "versions": {name: task.version},
+        "n-samples": {name: {"original": len(task.documents), "effective": len(scored)}},
+        "config": {"model": "external", "model_args": {"model": model}},
+        "model_name": model,
+        "date": time.time(),
+    }
+    return write_results(path.with_name(f"results_{stamp}.json"), content)
+
+
+def _read_replies(path: Path, task: Task) -> dict[str, str]:
+    known = {document.id for document in task.documents}
+    replies: dict[str, str] = {}
+    strangers = []
+    for where, row in read_users_jsonl(require_file(path, "Check the path.")):
+        if "id" not in row or not isinstance(row.get("reply", 0), str | None):
+            raise LegalError(f"{where} needs an `id` and a `reply` that is a string.")
+        name = squeeze(str(row["id"]))
+        if name in replies:
+            raise LegalError(f"{where}: the id {name!r} occurs twice. Keep one reply for it.")
+        replies[name] = row["reply"] or ""
+        if name not in known:
+            strangers.append(f"{where}: {task.spec.name} scores no document with the id {name!r}")
+    if len(strangers) > sum(task.left_out.values()) or len(strangers) == len(replies):
+        raise LegalError(
+            f"{strangers[0] if strangers else f'{path} is empty'}. Its ids look like {task.documents[0].id!r}."
+        )
+    if strangers:
+        log.warning(f"{strangers[0]}; ignoring {len(strangers)} such replies.")
+    return replies
+
+
+def task_scores(samples: Iterable[Row]) -> Scores:
+    """Gives the harness's keys, means and standard errors."""
+    columns: dict[str, list[Any]] = {}
+    for sample in samples:
+        for metric in sample["metrics"]:
+            columns.setdefault(metric, []).append(sample[metric])
+    scores: Scores = {}
+    for metric, values in columns.items():
+        scores[f"{metric},none"] = aggregate(metric, values)
+        scores[f"{metric}_stderr,none"] = standard_error(metric, values)
+    return scores
+
+
+def new_stamp() -> str:
+    return datetime.now().isoformat(timespec="microseconds").replace(":", "-")
+
+
+def logging_to(path: Path, samples: Iterable[Row]) -> Iterator[Row]:
+    with replacing(path) as output:
+        for sample in samples:
+            output.write(json.dumps(sample, ensure_ascii=False) + "\n")
+            yield sample
+
+
+def write_results(path: Path, content: dict[str, Any]) -> Run:
+    with replacing(path) as output:
+        json.dump(content, output, indent=2, ensure_ascii=False)
+    return Run(path, content)

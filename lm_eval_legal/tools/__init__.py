@@ -1,0 +1,1 @@
+"""The tools beside an evaluation: `build`, `inspect` and `train`."""
