@@ -20,6 +20,7 @@ from lm_eval_legal.mlb.extraction import ExtractionTask
 from lm_eval_legal.multieurlex.labels import LANGUAGES, LEVELS
 from lm_eval_legal.multieurlex.task import RankingTask
 from lm_eval_legal.protocol.documents import MADE_UP, Origin
+from lm_eval_legal.protocol.prompt_file import Wording
 from lm_eval_legal.protocol.settings import PREFIX, Settings, TaskSpec
 from lm_eval_legal.protocol.task import Task
 
@@ -36,15 +37,29 @@ def resolve(names: Iterable[str]) -> list[Config]:
     return list(leaves.values())
 
 
+def one_leaf(name: str) -> Config:
+    """Finds the leaf of a name that must stand for one task."""
+    first, *others = resolve([name])
+    if others:
+        raise LegalError(f"{name} is {len(others) + 1} tasks. Name one, such as {first['task']}.")
+    return first
+
+
 def _named(name: str) -> list[Config]:
     if name.lower().endswith((".yaml", ".yml")) and Path(name).is_file():
         if leaves := list(_leaves(_load(Path(name)), {})):
             return leaves
         raise LegalError(f"{name} holds no legal task. Give a task or a suite that has one.")
-    if configs := [config for key, config in index().items() if fnmatchcase(key, name)]:
-        return [leaf for config in configs for leaf in _leaves(config, {})]
+    if leaves := _matching(name):
+        return leaves
     close = get_close_matches(name, index(), n=5) or ["multieurlex", "mlb", "legal_lite", "legal_sample"]
     raise LegalError(f"The pack has no task {name!r}. Try {', '.join(close)}; `lm_eval ls tasks` lists all.")
+
+
+def _matching(pattern: str) -> list[Config]:
+    return [
+        leaf for name, config in index().items() if fnmatchcase(name, pattern) for leaf in _leaves(config, {})
+    ]
 
 
 def _leaves(config: Config, overrides: Config) -> Iterator[Config]:
@@ -90,7 +105,7 @@ def load_task(config: Config, metadata: Mapping[str, Any] | None = None) -> Task
     spec = TaskSpec.from_config(config)
     settings = Settings.from_metadata({**(config.get("metadata") or {}), **(metadata or {})})
     for cell in settings.source:
-        cells = sorted({leaf["legal_cell"] for leaf in index().values() if "legal_cell" in leaf})
+        cells = sorted({other.cell for other in _specs() if other.cell})
         if cell not in (spec.cell, *cells):
             raise LegalError(f"legal_source names the unknown cell {cell}. Use {', '.join(cells)}.")
     if spec.made_up:
@@ -101,4 +116,42 @@ def load_task(config: Config, metadata: Mapping[str, Any] | None = None) -> Task
         raise cannot_read(error) from None
     if spec.made_up:
         task.origin = Origin(False, MADE_UP)
+    task.reword(_own_wording(spec, settings))
     return task
+
+
+def _own_wording(spec: TaskSpec, settings: Settings) -> Wording:
+    """Collects what a prompt file says for a task. Of the sections that cover it, the one with fewest tasks wins."""
+    if not (file := settings.prompt):
+        return {}
+    built = {f"mlb_{cell.name}" for cell in settings.data_dir.glob("mlb/*")} if settings.data_dir else set()
+    specs = [spec, *(other for other in _specs() if other.name != spec.name)]
+    covering = []
+    for name, wording in file.sections.items():
+        members = {leaf["task"] for leaf in _matching(name)}
+        tasks = [
+            one
+            for one in specs
+            if one.name in members or fnmatchcase(one.name, name) or kind_of(one).language_of(one) == name
+        ]
+        if not tasks and not any(fnmatchcase(cell, name) for cell in built):
+            close = get_close_matches(name, [*index(), "instruction"]) or ["multieurlex_fr", "mlb_ctc", "uk"]
+            raise LegalError(
+                f"{file.path} has a section {name!r}, which is no task, group or language. Try {', '.join(close)}."
+            )
+        # A task of `legal_lite` is a part of a whole one, and has its words.
+        if spec in tasks or (spec.keep and _whole(spec) in [_whole(one) for one in tasks if not one.keep]):
+            covering.append(((len(tasks), spec not in tasks), wording))
+    own = dict(file.for_all)
+    for _, wording in sorted(covering, key=lambda pair: pair[0], reverse=True):
+        own |= wording
+    return own
+
+
+def _whole(spec: TaskSpec) -> TaskSpec:
+    return structs.replace(spec, name="", keep=None, part=0)
+
+
+@cache
+def _specs() -> list[TaskSpec]:
+    return [TaskSpec.from_config(config) for config in index().values() if "group" not in config]

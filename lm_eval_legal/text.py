@@ -7,6 +7,7 @@ import unicodedata
 from collections.abc import Iterable
 
 _MARKS = re.compile("[\u0300-\u036f\u00ad\u200b-\u200d\ufeff]")
+_CONTROL = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
 _WORD = re.compile(r"[^\W_ʼ]+")
 # Letters whose stroke Unicode does not treat as an accent.
 _STROKED = (("ł", "l"), ("đ", "d"), ("ħ", "h"), ("ø", "o"))
@@ -27,6 +28,11 @@ def fold_keeping_accents(text: str) -> str:
 
 def squeeze(text: str) -> str:
     return " ".join(text.split())
+
+
+def printable(text: object) -> str:
+    """Replaces the characters that a terminal or a page would act on."""
+    return _CONTROL.sub("\ufffd", str(text).replace("\r\n", "\n"))
 
 
 def per_word(tokens: int, texts: Iterable[str]) -> float:

@@ -2,12 +2,17 @@
 
 import json
 import shutil
+from contextlib import nullcontext
 
 import pytest
 from lm_eval import simple_evaluate
 from lm_eval.tasks import TaskManager
-from support import ROOT, Scripted, run, scores, verb
+from support import ROOT, Scripted, run, save, scores, verb
 
+from lm_eval_legal.messages import LegalError
+from lm_eval_legal.protocol.record import signature
+from lm_eval_legal.reports.load import find_runs
+from lm_eval_legal.reports.migration import parse_signature
 from lm_eval_legal.tools.train.classifier import LegalClassifier
 
 RELEASES = sorted((ROOT / "tests/stored").iterdir())
@@ -53,3 +58,51 @@ def test_a_trained_model_gives_the_score_in_its_note(stored):
     results = run("multieurlex_l1_en", model, ROOT / "lm_eval_legal/sample", {"split": "dev"})
     note = json.loads((stored / "tfidf/legal_training.json").read_text())
     assert scores(results, "multieurlex_l1_en")["mrp"] == pytest.approx(note["dev_mrp"])
+
+
+def edit(path, change):
+    content = json.loads(path.read_text())
+    change(content)
+    path.write_text(json.dumps(content))
+
+
+def test_the_migration_renders_each_stored_signature_as_it_was(stored):
+    (old,) = find_runs([stored / "results"])
+    assert [result.signature for result in old.results] == [
+        config["metadata"]["legal_signature"] for config in old.content["configs"].values()
+    ]
+    full = "data:v1>v2,rows=ab,n=3,rev=1234567,built|protocol:shots=0,prompt=chat,chars=9,fitted=2@500-700,hash=0123"
+    assert signature(*parse_signature(full, "here")) == full
+
+
+def test_todays_results_are_read_from_the_record_alone(data, tmp_path):
+    path = save(run("mlb_ctc_pl", Scripted("supreme"), data, limit=3), tmp_path / "results", "m")
+    expected = verb("report", path)
+    edit(path, lambda content: content["configs"]["mlb_ctc_pl"]["metadata"].update(legal_signature="edited"))
+    assert verb("report", path) == expected
+
+
+@pytest.mark.parametrize(
+    ("change", "message"),
+    [
+        ({"later": [1]}, None),
+        ({"format": 99}, "newer format 99. Upgrade"),
+        ({"format": "1"}, "no format version"),
+    ],
+)
+def test_a_format_is_checked_and_unknown_keys_are_passed_over(stored, change, message):
+    def change_record(content):
+        for config in content["configs"].values():
+            config["metadata"]["legal_run"] |= change
+            config["metadata"]["legal_run"]["spec"] |= change
+
+    edit(next(stored.glob("results/results_*")), change_record)
+    for file in ("built/mlb/topic_fr/manifest.json", "tfidf/legal_training.json"):
+        edit(stored / file, lambda content: content.update(change))
+    for use in (
+        lambda: verb("report", stored / "results"),
+        lambda: verb("fetch", stored / "built/mlb/topic_fr/task.yaml", "--data-dir", stored / "built"),
+        lambda: LegalClassifier(stored / "tfidf").classifier.labels,
+    ):
+        with pytest.raises(LegalError, match=message) if message else nullcontext():
+            assert use()

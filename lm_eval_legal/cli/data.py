@@ -1,12 +1,14 @@
 """The verbs to use before a run."""
 
 import json
+import sys
 from typing import Annotated, Any
 
 import typer
 
 from lm_eval_legal import task_folder
 from lm_eval_legal.cli.options import DataDir, Metadata, Tasks, load_tasks
+from lm_eval_legal.text import printable
 
 
 def path() -> None:
@@ -26,26 +28,40 @@ def inspect(
     as_json: Annotated[bool, typer.Option("--json", help="Print one JSON object, by task.")] = False,
     num_fewshot: Annotated[int | None, typer.Option("--num-fewshot", "--num_fewshot", min=0)] = None,
     chat: Annotated[bool, typer.Option("--apply-chat-template", "--apply_chat_template")] = False,
+    show_prompt: Annotated[
+        bool, typer.Option("--show-prompt", help="Print only the first document's whole prompt.")
+    ] = False,
+    max_length: Annotated[
+        int | None, typer.Option(min=1, help="The window for --show-prompt. Default: the model's.")
+    ] = None,
     metadata: Metadata = None,
     data_dir: DataDir = None,
 ) -> None:
     """Show size, labels, lengths, baseline, leakage and token cost of TASKS."""
     from lm_eval_legal.messages import progress
-    from lm_eval_legal.tools.inspect import inspect_task, load_tokenizer
+    from lm_eval_legal.tools.inspect import first_prompt, inspect_task, load_tokenizer
 
     loaded = tokenizer and load_tokenizer(tokenizer, chat)
     facts = {}
-    named = load_tasks(tasks, metadata, data_dir)
-    for task, shots in progress(named, "Inspecting") if as_json else named:
-        facts[task.spec.name] = inspect_task(
-            task, shots if num_fewshot is None else num_fewshot, loaded, chat
-        )
-        if not as_json:
-            print(task.spec.name)
-            for name, value in _rows(facts[task.spec.name]):
-                print(f"  {name:<15}" + value.replace("\n", "\n" + " " * 17))
+    for task, own_shots in progress(load_tasks(tasks, metadata, data_dir), "Inspecting"):
+        name, shots = task.spec.name, own_shots if num_fewshot is None else num_fewshot
+        if show_prompt:
+            facts[name] = {"prompt": first_prompt(task, shots, loaded, chat, max_length)}
+        else:
+            facts[name] = inspect_task(task, shots, loaded, chat)
     if as_json:
         print(json.dumps(facts, indent=2))
+        return
+    for name, own in facts.items():
+        heading = [] if show_prompt and len(facts) == 1 else [name]
+        lines = (
+            [own["prompt"]]
+            if show_prompt
+            else [f"  {key:<15}" + value.replace("\n", "\n" + " " * 17) for key, value in _rows(own)]
+        )
+        text = "\n".join([*heading, *lines])
+        # A terminal would act on a document's control characters. A pipe gets the text as it is.
+        print(printable(text) if sys.stdout.isatty() else text)
 
 
 def _rows(facts: dict[str, Any], most_labels: int = 8) -> list[tuple[str, str]]:

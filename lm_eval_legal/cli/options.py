@@ -22,7 +22,7 @@ DataDir = Annotated[Path | None, typer.Option(help="Short for --metadata legal_d
 def data_folder(metadata: list[str] | None, data_dir: Path | None) -> Path | None:
     from lm_eval_legal.protocol.settings import Settings
 
-    return Settings.from_metadata(_settings(metadata, data_dir)).data_dir
+    return Settings.from_metadata(given_settings(metadata, data_dir)).data_dir
 
 
 def load_tasks(
@@ -31,12 +31,12 @@ def load_tasks(
     """Yields each task with its default number of examples."""
     from lm_eval_legal import catalog
 
-    given = _settings(metadata, data_dir)
+    given = given_settings(metadata, data_dir)
     for config in catalog.resolve(names):
         yield catalog.load_task(config, given), config.get("num_fewshot", 0)
 
 
-def _settings(metadata: list[str] | None, data_dir: Path | None) -> dict[str, Any]:
+def given_settings(metadata: list[str] | None, data_dir: Path | None) -> dict[str, Any]:
     from lm_eval_legal.harness.conventions import parse_metadata
 
     given: dict[str, Any] = {"legal_data_dir": data_dir} if data_dir else {}

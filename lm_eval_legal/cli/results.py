@@ -6,7 +6,7 @@ from typing import Annotated
 
 import typer
 
-from lm_eval_legal.cli.options import DataDir, Metadata, data_folder, load_tasks
+from lm_eval_legal.cli.options import DataDir, Metadata, data_folder, given_settings
 from lm_eval_legal.messages import LegalError
 
 
@@ -49,14 +49,13 @@ def rescore(
     data_dir: DataDir = None,
 ) -> None:
     """Score logged replies again, and write new result files beside the old."""
+    from lm_eval_legal import catalog
     from lm_eval_legal.reports.load import Run, find_runs, with_samples
     from lm_eval_legal.reports.rescore import rescore_run, score_file
 
     if task:
-        tasks = [loaded for loaded, _ in load_tasks([task], metadata, data_dir)]
-        if len(tasks) > 1:
-            raise LegalError(f"{task} is {len(tasks)} tasks. Name the one that the file answers.")
-        written: Iterable[Run] = [score_file(path, tasks[0], model or path.stem)]
+        loaded = catalog.load_task(catalog.one_leaf(task), given_settings(metadata, data_dir))
+        written: Iterable[Run] = [score_file(path, loaded, model or path.stem)]
     elif path.suffix == ".jsonl":
         raise LegalError(
             f"Name the task that {path} answers with --task, or give a results file or its folder."

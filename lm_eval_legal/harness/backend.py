@@ -212,8 +212,10 @@ def _kept_arguments(lm: Any) -> dict[str, Any]:
     arguments = {name: kept[name] for name in _KEPT_ARGUMENTS if name in kept}
     if isinstance(kept.get("model_args"), dict):
         arguments |= kept["model_args"]
-    if isinstance(kept.get("model"), str):
-        arguments["model"] = kept["model"]
+    # A class of the user's own may keep a name, or a transformers model that has one.
+    names = (kept.get("model"), kept.get("model_name"), getattr(kept.get("model"), "name_or_path", None))
+    if name := next((name for name in names if name and isinstance(name, str)), None):
+        arguments["model"] = name
     arguments["lora_local_path"] = getattr(kept.get("lora_request"), "lora_path", None)
     return {name: value for name, value in arguments.items() if value not in (None, "main", "auto")}
 

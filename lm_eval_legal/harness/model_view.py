@@ -4,7 +4,7 @@ The window comes from the user, the server, the engine or the model's config. It
 """
 
 import json
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from functools import partial
 from typing import Any
@@ -152,7 +152,9 @@ def _of_server(backend: Backend, tokens: Tokens | None, server: ServerFacts) -> 
         )
         is_models_own = tokenizers_name in (None, backend.lm.model)
         config = (
-            _load_config(tokenizers_name or backend.lm.model, backend) if is_models_own or not given else None
+            _load_config(tokenizers_name or backend.lm.model, backend.arguments)
+            if is_models_own or not given
+            else None
         )
         if (own := _from_config(config)) and given:
             _check_given(given - 1, own := _stretched(config, own), "the model's", shown=given)
@@ -225,13 +227,18 @@ def _from_tokenizer(tokenizer: Any) -> int | None:
     return int(tokenizer.model_max_length) if tokenizer.model_max_length < _LARGEST_REAL_WINDOW else None
 
 
-def _load_config(name: str, backend: Backend) -> Any:
+def stated_window(name: str) -> int | None:
+    """Reads the window from the config of a model that is not loaded."""
+    return _from_config(_load_config(name, {}))
+
+
+def _load_config(name: str, arguments: Mapping[str, Any]) -> Any:
     from transformers import AutoConfig
 
     with suppress(OSError, ValueError):
         return AutoConfig.from_pretrained(
             name,
-            revision=backend.arguments.get("revision", "main"),
-            trust_remote_code=backend.arguments.get("trust_remote_code", False),
+            revision=arguments.get("revision", "main"),
+            trust_remote_code=arguments.get("trust_remote_code", False),
         )
     return None

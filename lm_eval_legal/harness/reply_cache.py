@@ -1,7 +1,7 @@
 """Stores the pack's replies in `--use_cache`, under keys that hold the model. The harness's key leaves it out."""
 
 from collections.abc import Iterator
-from dataclasses import asdict, replace
+from dataclasses import asdict
 from functools import cached_property
 from typing import Any
 
@@ -9,7 +9,7 @@ import msgspec
 
 from lm_eval_legal.harness.backend import Backend, Engine, describe
 from lm_eval_legal.harness.patches import prefix_cache_keys
-from lm_eval_legal.protocol.identity import Identity, file_times, without_secrets
+from lm_eval_legal.protocol.identity import Identity, file_times, public_arguments, without_secrets
 from lm_eval_legal.protocol.model import Ending, Reply
 from lm_eval_legal.protocol.plan import Request
 from lm_eval_legal.text import digest, sha256
@@ -29,7 +29,11 @@ def identity_of(backend: Backend) -> Identity:
     identity = Identity.of(backend.arguments)
     is_named = backend.knows_all_arguments and isinstance(backend.arguments.get("pretrained"), str)
     if backend.engine is Engine.TRANSFORMERS and not is_named and hasattr(backend.lm.model, "state_dict"):
-        return replace(identity, weights=sha256(_sampled_weights(backend.lm.model))[:8])
+        model = backend.lm.model
+        name = identity.name or getattr(model, "name_or_path", None) or type(model).__name__
+        return Identity(
+            public_arguments({"pretrained": name}) | identity.arguments, sha256(_sampled_weights(model))[:8]
+        )
     return identity
 
 

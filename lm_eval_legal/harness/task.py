@@ -24,12 +24,31 @@ with expecting():
     from lm_eval.api.task import ConfigurableTask
     from lm_eval.config.task import TaskConfig
     from lm_eval.evaluator_utils import get_sample_size, print_writeout
-# The pack builds prompts and picks documents itself, so these would be ignored without a word.
-_PROMPT_KEYS = (
-    *("description", "doc_to_text", "doc_to_target", "doc_to_choice", "gen_prefix", "use_prompt"),
-    *("process_docs", "process_results", "fewshot_config", "fewshot_split"),
-    *("custom_dataset", "dataset_kwargs"),
-)
+_OWN_PROMPT = "Put your own instruction and cue in a file, and name it with legal_prompt."
+_OWN_DATA = "Point at other documents or labels with legal_data_dir or legal_source."
+_OWN_EXAMPLES = "Choose examples with --num_fewshot, legal_example_seed and legal_example_chars."
+_OWN_READING = "Log the replies, read them your way, and give the answers to lm_eval_legal.score."
+# The pack builds prompts and reads replies itself, so it would ignore these. Each has the way to do its job.
+_REFUSED_KEYS = {
+    "description": f"{_OWN_PROMPT} For a system turn, use --system_instruction.",
+    **dict.fromkeys(
+        ("doc_to_text", "use_prompt", "gen_prefix", "fewshot_delimiter", "target_delimiter"), _OWN_PROMPT
+    ),
+    **dict.fromkeys(("doc_to_target", "doc_to_choice", "custom_dataset", "dataset_kwargs"), _OWN_DATA),
+    **dict.fromkeys(("fewshot_config", "fewshot_split"), _OWN_EXAMPLES),
+    **dict.fromkeys(("process_results", "filter_list"), _OWN_READING),
+    "process_docs": "Change texts with legal_max_chars or legal_mask, and choose them with legal_keep or --samples.",
+    "test_split": "Choose the split with legal_split.",
+    "repeats": "To see how much a score varies, run it with several values of legal_example_seed or legal_prompt.",
+    "output_type": "It is generate_until. To allow only labels, use legal_decoding=constrained.",
+}
+# The values that change nothing.
+_NEUTRAL_VALUES = {
+    "repeats": 1,
+    "output_type": "generate_until",
+    "fewshot_delimiter": "\n\n",
+    "target_delimiter": " ",
+}
 # A score can't be read without these, so every task reports them.
 _ALWAYS_REPORTED = ("truncated", "failed")
 
@@ -44,9 +63,10 @@ class _Docs(list[Doc]):
 class LegalTask(ConfigurableTask):
     def __init__(self, config: dict[str, Any]) -> None:
         name = config["task"]
-        _check_keys(name, config)
+        _check_types(name, config)
         metadata = config.get("metadata") or {}
         self.task = load_task(config)
+        _refuse_ignored_keys(name, config, self.task.split)
         log.info(f"{name}: loaded {len(self.task.documents):,} documents")
         self._docs: dict[int, _Docs] = {}
         self._evaluation: Evaluation | None = None
@@ -201,20 +221,13 @@ class LegalTask(ConfigurableTask):
         return super().dump_config() | {"generation_kwargs": evaluation.plans[self.task_name].generation}
 
 
-def _check_keys(name: str, config: Mapping[str, Any]) -> None:
-    if ignored := [key for key in _PROMPT_KEYS if config.get(key)]:
-        raise LegalError(
-            f"{name} builds its own prompts, so {', '.join(ignored)} cannot be set. "
-            "Use --system_instruction or the legal_* settings."
-        )
-    if config.get("repeats", 1) != 1:
-        raise LegalError(f"{name} scores one reply to each document, so repeats cannot be set. Remove it.")
-    if config.get("filter_list"):
-        raise LegalError(
-            f"{name} reads each reply as it was written, so filter_list cannot be set. Remove it."
-        )
-    if config.get("output_type", "generate_until") != "generate_until":
-        raise LegalError(f"{name} generates its replies, so output_type must be generate_until.")
+def _refuse_ignored_keys(name: str, config: Mapping[str, Any], split: str) -> None:
+    for key, way in _REFUSED_KEYS.items():
+        if config.get(key) and config[key] != (_NEUTRAL_VALUES | {"test_split": split}).get(key):
+            raise LegalError(f"{name} builds its own prompts and scores, so {key} cannot be set. {way}")
+
+
+def _check_types(name: str, config: Mapping[str, Any]) -> None:
     for key in ("metadata", "generation_kwargs"):
         if not isinstance(config.get(key) or {}, dict):
             raise LegalError(f"{key} of {name} must map names to values, but it is {config[key]!r}.")

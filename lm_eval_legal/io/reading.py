@@ -26,6 +26,16 @@ class _UntaggedLoader(yaml.CSafeLoader):
 _UntaggedLoader.add_constructor("!function", lambda loader, node: node.value)
 
 
+class _TextLoader(yaml.CBaseLoader):
+    """Reads every value as text, so that `no` and `1.` stay what they are. A repeated key is an error."""
+
+    def construct_mapping(self, node: Any, deep: bool = False) -> Any:
+        keys = [key.value for key, _ in node.value]
+        if repeated := [key for key in keys if keys.count(key) > 1]:
+            raise yaml.YAMLError(f"the key {repeated[0]} is there twice")
+        return super().construct_mapping(node, deep)
+
+
 def require_file(
     path: Path, way_out: str = "Add it, or leave legal_data_dir unset to download the data."
 ) -> Path:
@@ -72,11 +82,11 @@ def as_stored(kind: type[Stored], content: object, newest: int, where: object) -
         raise LegalError(f"{where} is damaged ({error}). Restore it.") from None
 
 
-def read_yaml(path: Path) -> Any:
-    """Tags, such as the harness's `!function`, are read as plain text."""
+def read_yaml(path: Path, as_text: bool = False) -> Any:
+    """Reads YAML. Tags, such as the harness's `!function`, are plain text; with `as_text`, all values are."""
     with opened(require_file(path, "Check the path.")) as stream:
         try:
-            return yaml.load(stream, _UntaggedLoader)
+            return yaml.load(stream, _TextLoader if as_text else _UntaggedLoader)
         except yaml.YAMLError as error:
             raise LegalError(f"{path} is not valid YAML: {squeeze(str(error))}") from None
 

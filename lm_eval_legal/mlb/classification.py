@@ -11,7 +11,7 @@ from lm_eval_legal.messages import progress
 from lm_eval_legal.mlb import registries
 from lm_eval_legal.mlb.class_sentences import Name, SentenceReader
 from lm_eval_legal.mlb.registries import Cell
-from lm_eval_legal.mlb.task import DecisionTask
+from lm_eval_legal.mlb.task import DecisionTask, in_turns
 from lm_eval_legal.protocol.documents import Document
 from lm_eval_legal.protocol.prompts import Example, Template
 from lm_eval_legal.protocol.settings import Settings, TaskSpec
@@ -63,6 +63,9 @@ class ClassificationTask(DecisionTask):
     @property
     def pool(self) -> list[Document]:
         return self._pool
+
+    def _redrawn(self, pool: list[Document], seed: int) -> list[Document]:
+        return in_turns(pool, lambda example: example.gold[0], seed)
 
     @cached_property
     def label_words(self) -> LabelWords:
@@ -134,7 +137,15 @@ class ClassificationScorer(Scorer):
         self._echoes = Echoes(instruction, self._label_of)
 
     def score(self, reply: str, gold: Sequence[str], text: str) -> Scores:
-        label, (truth,) = self.read(reply, text), gold
+        return self._scores(self.read(reply, text), gold[0])
+
+    def score_list(self, items: Sequence[str], gold: Sequence[str]) -> Scores:
+        return self._scores(self._label_of(items[0]) if items else None, gold[0])
+
+    def knows(self, item: str) -> bool:
+        return self._label_of(item) is not None
+
+    def _scores(self, label: str | None, truth: str) -> Scores:
         scores: Scores = {"acc": float(label == truth), "macro_f1": (truth, label)}
         if self._harmonise:
             scores["acc_harmonised"] = float(

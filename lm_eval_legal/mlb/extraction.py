@@ -22,7 +22,7 @@ from lm_eval_legal.mlb.task import DecisionTask
 from lm_eval_legal.protocol.documents import Document
 from lm_eval_legal.protocol.prompts import Example, Template
 from lm_eval_legal.protocol.settings import Settings, TaskSpec
-from lm_eval_legal.protocol.task import Scorer, Scores
+from lm_eval_legal.protocol.task import BEST_EXAMPLES, Scorer, Scores
 from lm_eval_legal.scoring import metrics
 from lm_eval_legal.scoring.lines import Echoes, Line, LineKind, sort_line, sort_lines
 from lm_eval_legal.scoring.metrics import Frequencies
@@ -30,7 +30,6 @@ from lm_eval_legal.scoring.replies import final_answer, opening_of
 from lm_eval_legal.scoring.reply_words import Role, reply_words
 from lm_eval_legal.text import fold, squeeze
 
-_NORM_CANDIDATES = 50
 # The rule that gives the most frequent norms is tried with these many.
 _FREQUENT_NORMS = (1, 2, 3, 5, 8, 12)
 # An act with an article, either of which may be missing, or folded text that names neither.
@@ -80,7 +79,7 @@ class ExtractionTask(DecisionTask):
         chars = self.settings.example_chars
         candidates = sorted(self._pool, key=lambda one: one.length > chars)
         usable = (one for one in candidates if self._excerpt(one, chars).answer)
-        return list(islice(usable, _NORM_CANDIDATES))
+        return list(islice(usable, BEST_EXAMPLES))
 
     def example(self, document: Document, chars: int) -> Example:
         """Makes an example. It stays longer where a shorter one would cite no gold, and teach an empty answer."""
@@ -147,15 +146,18 @@ class ExtractionScorer(Scorer):
         self._echoes = Echoes(instruction, self._is_norm)
 
     def score(self, reply: str, gold: Sequence[str], text: str) -> Scores:
-        answer = final_answer(reply)
-        lines = self._answer_lines(answer, text)
+        lines = self._answer_lines(final_answer(reply), text)
+        # Only the reply's very last line can have been cut off.
+        last = lines[-1].written.strip() if lines else ""
+        return self._scores(lines, gold, is_whole=not last or not reply.rstrip(" ").endswith(last))
+
+    def score_list(self, items: Sequence[str], gold: Sequence[str]) -> Scores:
+        return self._scores([Line(LineKind.BULLET, item, item) for item in items], gold, is_whole=True)
+
+    def _scores(self, lines: Sequence[Line], gold: Sequence[str], is_whole: bool) -> Scores:
         items = [squeeze(line.text) for line in lines if line.kind not in (LineKind.BLANK, LineKind.HEADING)]
         wanted = self.gold_norms(gold)
-        # Only the reply's very last line can have been cut off.
-        written = "\n".join(line.written for line in lines)
-        last = lines[-1].written.strip() if lines else ""
-        may_be_cut_off = bool(last) and reply.rstrip(" ").endswith(last)
-        given = self._norms(written, self._act_lines(lines), is_whole=not may_be_cut_off)
+        given = self._norms("\n".join(line.written for line in lines), self._act_lines(lines), is_whole)
         if any(isinstance(norm, str) for norm in wanted):
             # Where free text can be right, it can also be wrong.
             unread = (line.text for line in lines if line.is_item or fold(line.text) in wanted)

@@ -11,10 +11,10 @@ from lm_eval_legal.mlb import registries
 from lm_eval_legal.mlb.registries import Cell, one_class_each
 from lm_eval_legal.mlb.rows import Columns, common_spellings, to_documents
 from lm_eval_legal.mlb.source import BENCHMARK, load_from_hub
-from lm_eval_legal.protocol.documents import BUILT, Document, Origin, by_hash
+from lm_eval_legal.protocol.documents import BUILT, Document, Origin, by_hash, lot
 from lm_eval_legal.protocol.settings import Settings, Source, TaskSpec
 from lm_eval_legal.protocol.task import Task
-from lm_eval_legal.text import digest, fold
+from lm_eval_legal.text import fold
 
 # For a problem of the user's own.
 GENERAL_QUESTION = "Read the court decision below and choose the label that fits it."
@@ -53,13 +53,15 @@ class DecisionTask(Task):
         self._wording = registries.wording(
             self.cell, settings.prompt_lang == "en" or bool(spec.examples_from)
         )
-        self._question = spec.instruction or self._wording["instructions"].get(
-            self.cell.problem, GENERAL_QUESTION
-        )
+        self._question = self._wording["instructions"].get(self.cell.problem, GENERAL_QUESTION)
 
     @staticmethod
     def heat_map_place(spec: TaskSpec) -> tuple[str, str]:
         return "Model × cell", spec.name.removeprefix("mlb_")
+
+    @staticmethod
+    def language_of(spec: TaskSpec) -> str | None:
+        return registries.registry(Cell.named(str(spec.cell)).country).get("language")
 
     @staticmethod
     def unit(spec: TaskSpec, document_id: str) -> str:
@@ -103,7 +105,7 @@ def load_cell(cell: Cell, data_dir: Path | None, source: Source | None) -> CellD
     if not pool:
         usable, pool = _hold_out(usable, class_of)
         left_out["held out as examples"] = len(pool)
-    return CellData(_in_proportion(usable, class_of), _in_turns(pool, class_of), labels, origin, left_out)
+    return CellData(_in_proportion(usable, class_of), in_turns(pool, class_of), labels, origin, left_out)
 
 
 def _from_folder(cell: Cell, data_dir: Path) -> tuple[list[Document], list[Document]]:
@@ -132,20 +134,24 @@ def _hold_out(
         for document in members[:-1]
         if copies[document.digest] == 1
     ]
-    pool = _in_turns(spare, class_of)[: min(_HELD_OUT, len(test) // 3)]
+    pool = in_turns(spare, class_of)[: min(_HELD_OUT, len(test) // 3)]
     return _unseen(test, pool), pool
 
 
-def _classes(documents: list[Document], class_of: Callable[[Document], str]) -> list[list[Document]]:
+def _classes(
+    documents: list[Document], class_of: Callable[[Document], str], seed: int = 0
+) -> list[list[Document]]:
     members = defaultdict(list)
-    for document in by_hash(documents):
+    for document in by_hash(documents, seed):
         members[class_of(document)].append(document)
-    return [members[name] for name in sorted(members, key=digest)]
+    return [members[name] for name in sorted(members, key=lambda name: lot(name, seed))]
 
 
-def _in_turns(documents: list[Document], class_of: Callable[[Document], str]) -> list[Document]:
+def in_turns(documents: list[Document], class_of: Callable[[Document], str], seed: int = 0) -> list[Document]:
     """Orders the documents: one of each class, then a second of each, and so on."""
-    ranked = [(rank, one) for members in _classes(documents, class_of) for rank, one in enumerate(members)]
+    ranked = [
+        (rank, one) for members in _classes(documents, class_of, seed) for rank, one in enumerate(members)
+    ]
     return [document for _, document in sorted(ranked, key=lambda pair: pair[0])]
 
 

@@ -36,6 +36,7 @@ class LabelNames:
             self._exact[fold_keeping_accents(name)].append(concept)
             self._folded[fold(name)].append(concept)
         self.concepts = lru_cache(maxsize=2**14)(self._concepts)
+        self.item = lru_cache(maxsize=2**14)(self._item)
 
     def _concepts(self, name: str) -> Sequence[str]:
         """Looks up a name: as it is spelt, then without accents, then inflected."""
@@ -48,7 +49,7 @@ class LabelNames:
     def _inflected(self) -> Phrases[list[str]]:
         return Phrases(((name, self._folded[fold(name)]) for name in self._names.values()), [self._language])
 
-    def item(self, text: str) -> Item:
+    def _item(self, text: str) -> Item:
         """Gives the label that a text begins with. It is tried whole before its comment is dropped."""
         notation = _NOTATION.match(text)
         for candidate in (text, text[notation.end() :]) if notation else (text,):

@@ -1,7 +1,8 @@
 """Reads a ranked list of labels, and scores it as written."""
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
+from itertools import islice
 
 from lm_eval_legal.multieurlex.reply_lists import Form, LabelList, choose, group
 from lm_eval_legal.multieurlex.reply_names import LabelNames
@@ -22,11 +23,23 @@ class RankingScorer(Scorer):
 
     def __init__(self, names: Mapping[str, str], instruction: str, language: str, cue: str = "") -> None:
         self._names, self._words = LabelNames(names, language), reply_words(language)
+        self._ids = names.keys()
         self._echoes = Echoes(instruction, self._names.concepts)
         self._told = set(map(fold, [*instruction.splitlines(), *re.split(r"\. |\n", instruction), cue]))
 
     def score(self, reply: str, gold: Sequence[str], text: str) -> Scores:
-        ranking = self.read(reply, gold, text)
+        return self._scores(self.read(reply, gold, text), gold)
+
+    def score_list(self, items: Sequence[str], gold: Sequence[str]) -> Scores:
+        return self._scores(_ranking(map(self._concepts, items), gold), gold)
+
+    def knows(self, item: str) -> bool:
+        return bool(self._concepts(item))
+
+    def _concepts(self, item: str) -> Sequence[str]:
+        return [item] if item in self._ids else self._names.concepts(item)
+
+    def _scores(self, ranking: list[str | None], gold: Sequence[str]) -> Scores:
         depth = metrics.ranks_scored(len(gold))
         hits = [concept in gold for concept in ranking]
         return {
@@ -47,12 +60,7 @@ class RankingScorer(Scorer):
         chosen = choose(self._lists(before, text))
         if stop and not _is_whole(chosen, depth):
             chosen = choose(self._lists(answer, text))
-        ranking: list[str | None] = []
-        for concepts, _ in chosen.items[:depth] if chosen else ():
-            unused_gold = [concept for concept in concepts if concept in gold and concept not in ranking]
-            is_new = concepts and not any(concept in ranking for concept in concepts)
-            ranking.append(unused_gold[0] if unused_gold else concepts[0] if is_new else None)
-        return ranking
+        return _ranking((item.concepts for item in chosen.items) if chosen else (), gold)
 
     def begins_with_answer(self, reply: str, text: str) -> bool:
         return any(one.has_label for one in self._lists(opening_of(reply), text))
@@ -69,6 +77,16 @@ class RankingScorer(Scorer):
         lines = self._echoes.mark(sort_lines(answer, self._names.concepts), text)
         titles = (line for line in text.split("\n", _TITLE_LINES)[:_TITLE_LINES] if len(line) < 100)
         return group(lines, self._names, self._words, self._told | set(map(fold, titles)))
+
+
+def _ranking(ranks: Iterable[Sequence[str]], gold: Sequence[str]) -> list[str | None]:
+    """Gives each scored rank one of the concepts that its name may mean. A shared name counts for the gold one."""
+    ranking: list[str | None] = []
+    for concepts in islice(ranks, metrics.ranks_scored(len(gold))):
+        unused_gold = [concept for concept in concepts if concept in gold and concept not in ranking]
+        is_new = concepts and not any(concept in ranking for concept in concepts)
+        ranking.append(unused_gold[0] if unused_gold else concepts[0] if is_new else None)
+    return ranking
 
 
 def _is_whole(chosen: LabelList | None, depth: int) -> bool:

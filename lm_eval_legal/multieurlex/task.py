@@ -74,6 +74,10 @@ class RankingTask(Task):
         return f"Model × language, {spec.name.rpartition('_')[0]}", str(spec.language)
 
     @staticmethod
+    def language_of(spec: TaskSpec) -> str | None:
+        return spec.language
+
+    @staticmethod
     def training_counts(spec: TaskSpec, labels: Mapping[str, str], data_dir: Path | None) -> Counter[str]:
         laws, _ = Corpus("en", str(spec.level), labels, data_dir).documents("train", 0)
         return Counter(label for law in laws for label in law.gold)

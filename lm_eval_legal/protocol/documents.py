@@ -46,9 +46,14 @@ class Origin:
     revision: str | None = None
 
 
-def by_hash(documents: Iterable[Document]) -> list[Document]:
-    """Shuffles in a fixed way that depends on the ids alone."""
-    return sorted(documents, key=lambda document: digest(document.id))
+def by_hash(documents: Iterable[Document], seed: int = 0) -> list[Document]:
+    """Shuffles in a fixed way that depends on the ids and the seed alone."""
+    return sorted(documents, key=lambda document: lot(document.id, seed))
+
+
+def lot(name: str, seed: int) -> str:
+    """Gives a name its place in a shuffle."""
+    return digest(f"{seed} {name}" if seed else name)
 
 
 def keep_start(document: Document, budget: int) -> str:

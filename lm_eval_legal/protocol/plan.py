@@ -11,7 +11,7 @@ from lm_eval_legal.messages import LegalError
 from lm_eval_legal.protocol.documents import Document
 from lm_eval_legal.protocol.fitting import MOST_REASONING_TOKENS, Budgets, DoesNotFitError, Fitter
 from lm_eval_legal.protocol.model import Constraint, ModelView
-from lm_eval_legal.protocol.prompts import RUN_ON_STOP, ChatMode, Example, stop_after_rank
+from lm_eval_legal.protocol.prompts import RUN_ON_STOP, ChatMode, Example, Message, stop_after_rank
 from lm_eval_legal.protocol.record import Fitted, Protocol
 from lm_eval_legal.protocol.task import Task
 from lm_eval_legal.protocol.tokens import defuse
@@ -92,6 +92,13 @@ class Plan:
             raise LegalError(
                 "legal_decoding=constrained is greedy. Leave do_sample and num_beams out of --gen_kwargs."
             )
+        tokens, template = model.special_tokens, task.template
+        self._template = replace(
+            template,
+            question=defuse(template.question, tokens),
+            label_list=defuse(template.label_list, tokens),
+            cue=defuse(template.cue, tokens),
+        )
         self._examples, self._fitted = cache(self._worked_examples), cache(self._fit)
         self._examples(task.settings.example_chars)
         self._names = tuple(dict.fromkeys(task.labels.values()))
@@ -156,8 +163,11 @@ class Plan:
         tokens = self.model.special_tokens
         return [Example(defuse(one.text, tokens), defuse(one.answer, tokens)) for one in examples]
 
+    def messages(self, example_chars: int, text: str, mode: ChatMode) -> list[Message]:
+        return self._template.messages(self._examples(example_chars), text, mode)
+
     def _render(self, example_chars: int, text: str) -> Any:
-        return self.model.render(self.task.template.messages(self._examples(example_chars), text, self.mode))
+        return self.model.render(self.messages(example_chars, text, self.mode))
 
     def request(self, index: int, room: Room = Room.ANSWER, with_stops: bool = True) -> Request:
         """Gives a request for a free reply. Reasoning gets no stop strings, which would fire inside it."""
@@ -218,6 +228,7 @@ class Plan:
         used, shortened = self._budgets_used(usage), self.shortened(usage)
         example_chars = sorted({budgets.example_chars for budgets in used}) if self.shots else [0]
         temperature = model.sent_temperature(self.generation) if model.sent_temperature else 0
+        seed = task.settings.example_seed
         start_tokens = len(model.tokens.start) if model.tokens and not mode.chat else 0
         protocol = Protocol(
             shots=self.shots,
@@ -227,6 +238,7 @@ class Plan:
             if shortened
             else None,
             example_chars=example_chars[0] or None,
+            example_seed=seed if seed and self.shots else None,
             reply=self._answer_tokens,
             thinking=usage.lowered_limit or self._reasoning_limit()
             if usage and usage.has_reasoning
@@ -234,13 +246,14 @@ class Plan:
             template=model.template,
             bos=start_tokens or None,
             temperature=f"{temperature:g}" if temperature else None,
+            wording=task.wording,
             lang="en" if task.settings.prompt_lang == "en" else None,
             mask="labels" if task.masked else None,
             decoding="constrained" if task.constrained else None,
             system=digest(mode.system, 4) if mode.system else None,
             gen=digest(self._given, 4) if self._given else None,
         )
-        frames = [task.template.messages(self._examples(chars), "", mode) for chars in example_chars]
+        frames = [self.messages(chars, "", mode) for chars in example_chars]
         return protocol.covering([frames, shortened, self._given, self._longer_tokens])
 
     def _reasoning_limit(self) -> int:

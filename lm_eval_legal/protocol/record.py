@@ -10,7 +10,7 @@ from lm_eval_legal import __version__
 from lm_eval_legal.protocol.documents import BUILT, Document, Origin
 from lm_eval_legal.protocol.identity import Identity
 from lm_eval_legal.protocol.settings import TaskSpec
-from lm_eval_legal.protocol.task import Scorer, Scores, Task
+from lm_eval_legal.protocol.task import Prediction, Scorer, Scores, Task
 from lm_eval_legal.scoring.metrics import best_rule
 from lm_eval_legal.text import digest
 
@@ -79,12 +79,14 @@ class Protocol(Struct, frozen=True, kw_only=True, omit_defaults=True):
     chars: int | None = None
     fitted: Fitted | None = None
     example_chars: int | None = None
+    example_seed: int | None = None
     reply: int | None = None
     thinking: int | None = None
     template: str | None = None
     bos: int | None = None
     temperature: str | None = None
     tokens: int | None = None
+    wording: str | None = None
     lang: str | None = None
     mask: str | None = None
     decoding: str | None = None
@@ -135,6 +137,8 @@ class Record(Struct, frozen=True, kw_only=True):
     instruction: str
     cue: str = ""
     labels: dict[str, str]
+    # The name of the prompt file, and the mark of its words. Each task may have other words from it.
+    prompt_file: tuple[str, str] | None = None
 
     @classmethod
     def of(cls, task: Task, scored: Sequence[Document], protocol: Protocol, **of_model: Any) -> "Record":
@@ -151,6 +155,7 @@ class Record(Struct, frozen=True, kw_only=True):
             instruction=task.template.instruction,
             cue=task.template.cue,
             labels=task.labels,
+            prompt_file=(file.path.name, file.mark) if (file := task.settings.prompt) else None,
             **of_model,
         )
 
@@ -181,8 +186,10 @@ def logged_doc(document: Document, text: str, cut: bool) -> Doc:
     }
 
 
-def score_doc(scorer: Scorer, doc: Doc, reply: str) -> Scores:
-    return with_doc_metrics(scorer.score(reply, doc["gold"], doc["text"]), doc)
+def score_doc(scorer: Scorer, doc: Doc, prediction: Prediction) -> Scores:
+    if isinstance(prediction, str):
+        return with_doc_metrics(scorer.score(prediction, doc["gold"], doc["text"]), doc)
+    return with_doc_metrics(scorer.score_list(prediction, doc["gold"]), doc)
 
 
 def with_doc_metrics(reply_scores: Mapping[str, object], doc: Doc) -> Scores:

@@ -10,6 +10,7 @@ from msgspec import Meta, Struct
 
 from lm_eval_legal.messages import LegalError
 from lm_eval_legal.protocol.documents import MAX_DOCUMENT_CHARS
+from lm_eval_legal.protocol.prompt_file import PromptFile
 
 PREFIX = "legal_"
 DATA_VARIABLE = "LM_EVAL_LEGAL_DATA"
@@ -71,6 +72,8 @@ class Settings(Struct, frozen=True, kw_only=True):
     split: Literal["test", "dev"] = "test"
     max_chars: Annotated[_Chars | None, _CHARS] = None
     example_chars: Annotated[_Chars, _CHARS] = EXAMPLE_CHARS
+    example_seed: _FromZero = 0
+    prompt: PromptFile | None = None
     prompt_lang: Literal["native", "en"] = "native"
     mask: Literal["none", "labels"] = "none"
     decoding: Literal["free", "constrained"] = "free"
@@ -80,13 +83,18 @@ class Settings(Struct, frozen=True, kw_only=True):
         valid = _keys(cls)
         for key in metadata:
             if str(key).lower().replace("-", "_").startswith(PREFIX) and key not in (*valid, *OUTPUT_KEYS):
-                raise LegalError(f"Unknown setting {key}. The settings are {', '.join(valid)}.")
+                beside = (
+                    f" {key} is a key of a task's YAML, beside `metadata`." if key in _keys(TaskSpec) else ""
+                )
+                raise LegalError(f"Unknown setting {key}. The settings are {', '.join(valid)}.{beside}")
         given = {key: value for key, value in metadata.items() if key in valid}
         data_dir = _folder(given.pop("legal_data_dir", os.environ.get(DATA_VARIABLE) or None))
         source = _sources(given.pop("legal_source", {}))
+        file = given.pop("legal_prompt", None)
+        prompt = None if file is None else PromptFile.read(Path(str(file)).expanduser())
         # The harness reads `legal_mask=none` as None.
         given["legal_mask"] = given.get("legal_mask") or "none"
-        return cls(data_dir=data_dir, source=source, **_typed(cls, given))
+        return cls(data_dir=data_dir, source=source, prompt=prompt, **_typed(cls, given))
 
 
 def is_own_key(key: object) -> bool:

@@ -2,19 +2,24 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 from typing import Any, ClassVar
 
 from lm_eval_legal.messages import LegalError, log
 from lm_eval_legal.protocol.documents import Document, Origin, by_hash, keep_ends
+from lm_eval_legal.protocol.prompt_file import Wording
 from lm_eval_legal.protocol.prompts import Example, Template
 from lm_eval_legal.protocol.settings import Settings, TaskSpec
 from lm_eval_legal.scoring.metrics import FAULTS, LABEL_WORDS
 from lm_eval_legal.scoring.phrases import LabelWords
+from lm_eval_legal.text import digest
 
 Scores = dict[str, Any]
+# A reply, or a list of label ids, label names or norms with the best first.
+Prediction = str | list[str]
+BEST_EXAMPLES = 50
 
 
 @dataclass(frozen=True)
@@ -31,6 +36,14 @@ class Scorer(ABC):
     @abstractmethod
     def score(self, reply: str, gold: Sequence[str], text: str) -> Scores:
         """Gives each metric's value and, where labels are a closed set, the `answer` that was read."""
+
+    @abstractmethod
+    def score_list(self, items: Sequence[str], gold: Sequence[str]) -> Scores:
+        """Scores a list that needs no reading: label ids, label names or norms, with the best first."""
+
+    def knows(self, item: str) -> bool:
+        """Tells whether an item of such a list is one of the task's labels, if the task has any."""
+        return True
 
     @abstractmethod
     def begins_with_answer(self, reply: str, text: str) -> bool:
@@ -64,6 +77,8 @@ class Task(ABC):
     labels_asked = 1
     answer_tokens: int
     split = "test"
+    # A hash of the instruction and the cue, where they are not the pack's own.
+    wording: str | None = None
 
     def __init__(self, spec: TaskSpec, settings: Settings) -> None:
         self.spec, self.settings = spec, settings
@@ -85,6 +100,11 @@ class Task(ABC):
         """Names the heat map that shows the task, and its column there."""
 
     @staticmethod
+    @abstractmethod
+    def language_of(spec: TaskSpec) -> str | None:
+        """Gives the code of the documents' language, if the pack knows it."""
+
+    @staticmethod
     def unit(spec: TaskSpec, document_id: str) -> str:
         """Names what a document is a copy of. Intervals and tests count its copies in all tasks as one."""
         return document_id
@@ -103,6 +123,15 @@ class Task(ABC):
     @cached_property
     def scorer(self) -> Scorer:
         return self.make_scorer(self.spec, self.labels, self.template.instruction, self.template.cue)
+
+    def reword(self, own: Wording) -> None:
+        """Puts the question of the task's YAML, and then the words of a prompt file, in the place of the pack's."""
+        template = replace(self.template, question=self.spec.instruction or self.template.question)
+        if "instruction" in own:
+            template = replace(template, question=own["instruction"], rules="")
+        template = replace(template, cue=own.get("cue", template.cue))
+        if (words := [template.instruction, template.cue]) != [self.template.instruction, self.template.cue]:
+            self.template, self.wording = template, digest(words, 6)
 
     def _set_documents(self, documents: list[Document], left_out: Mapping[str, int]) -> None:
         self.left_out = {reason: count for reason, count in left_out.items() if count}
@@ -144,13 +173,19 @@ class Task(ABC):
         raise NotImplementedError
 
     def examples(self, shots: int) -> list[Document]:
+        """Chooses the examples, which are the same for every document."""
         pool = self.pool if shots else []
         if not 0 <= shots <= len(pool):
             raise LegalError(
                 f"{self.spec.name} has {len(self.pool)} examples in its pool, and {shots} were asked for. "
                 f"Lower --num_fewshot, or give it a larger pool.{self.pool_advice}"
             )
-        return pool[:shots]
+        seed = self.settings.example_seed
+        return (self._redrawn(pool, seed) if seed else pool)[:shots]
+
+    def _redrawn(self, pool: list[Document], seed: int) -> list[Document]:
+        """Shuffles the best of the pool, so that another draw is as fit as the standard one."""
+        return by_hash(pool[:BEST_EXAMPLES], seed) + pool[BEST_EXAMPLES:]
 
     def scored_beside(self, shots: int) -> list[Document]:
         """Gives the documents of a run with this many examples. No example is ever scored."""

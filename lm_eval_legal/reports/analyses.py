@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from statistics import fmean
+from statistics import fmean, stdev
 
 from scipy import stats
 
@@ -18,9 +18,63 @@ _PAIRED = ["Difference", "95% interval", "Verdict"]
 
 def analyses(boards: Sequence[Board], headline_boards: Sequence[Board]) -> Section:
     parts = [_size(headline_boards), _fertility(boards)]
-    tables = [_few_shot_gain(boards), _transfer(boards), *(table for table, _ in parts)]
+    tables = [
+        _spread(headline_boards),
+        _few_shot_gain(boards),
+        _transfer(boards),
+        *(table for table, _ in parts),
+    ]
     tables += [label_bands(headline_boards), *language_transfer(boards)]
     return Section("Analyses", tables, [chart for _, charts in parts for chart in charts])
+
+
+def _spread(boards: Sequence[Board]) -> Table:
+    """Shows how far a model's score moves between runs that differ only in their wording or their examples."""
+    rows: list[list[str | Value]] = []
+    for board in boards:
+        alike = defaultdict(list)
+        for standing in board.standings:
+            alike[standing.system.apart_from("wording", "example_seed")].append(standing)
+        for system, standings in alike.items():
+            if len({standing.system for standing in standings}) > 1:
+                scores = [standing.score for standing in standings]
+                margin = fmean(
+                    (high - low) / 2 for low, high in (standing.interval for standing in standings)
+                )
+                figures = (
+                    min(scores),
+                    fmean(scores),
+                    max(scores),
+                    max(scores) - min(scores),
+                    stdev(scores),
+                    margin,
+                )
+                rows.append(
+                    [
+                        title(board),
+                        system.model,
+                        system.protocol,
+                        Value(str(len(scores))),
+                        *map(percent, figures),
+                    ]
+                )
+    header = [
+        "Task",
+        "Model",
+        "Protocol",
+        "Runs",
+        "Lowest",
+        "Mean",
+        "Highest",
+        "Spread",
+        "Std. dev.",
+        "Sampling ±",
+    ]
+    note = (
+        "Sampling ± is half the width of one run's 95% interval, which covers only the choice of documents. "
+        "A gap between two models that is smaller than the spread may turn round with another prompt."
+    )
+    return Table("Spread over prompts and examples", header, rows, note)
 
 
 def _few_shot_gain(boards: Sequence[Board]) -> Table:
@@ -36,7 +90,7 @@ def _few_shot_gain(boards: Sequence[Board]) -> Table:
 
 
 def _apart_from_examples(standing: Standing) -> object:
-    setup = dict(standing.system.setup) | {"shots": "", "example_chars": ""}
+    setup = dict(standing.system.setup) | {"shots": "", "example_chars": "", "example_seed": ""}
     return standing.system.model, setup | {"prompt": setup["prompt"].replace("turns", "chat")}
 
 

@@ -43,6 +43,8 @@ class System:
         }
         if "fitted" not in fields and fields.get("example_chars") not in (None, str(EXAMPLE_CHARS)):
             hidden.remove("example_chars")
+        if result.record.prompt_file:
+            fields["wording"] = " ".join(result.record.prompt_file)
         setup = [item for item in fields.items() if item[0] not in hidden]
         if any(other.protocol.thinking for other in result.run.results):
             setup.append(("thinking", "yes"))
@@ -52,6 +54,9 @@ class System:
     def chosen(self) -> tuple[tuple[str, str], ...]:
         """The setup, less what follows from the model."""
         return tuple(item for item in self.setup if item[0] not in _BY_MODEL)
+
+    def apart_from(self, *names: str) -> "System":
+        return replace(self, setup=tuple(item for item in self.setup if item[0] not in names))
 
     @property
     def shots(self) -> int:
@@ -171,9 +176,9 @@ class Board:
 
 def make_boards(results: Iterable[Result], counts: Mapping[str, LabelCounts]) -> list[Board]:
     """Gives the groups' boards, largest first, then one for each task and data signature."""
-    repeats: dict[tuple[Column, str, Protocol], list[Result]] = defaultdict(list)
+    repeats: dict[tuple[Column, System, Protocol], list[Result]] = defaultdict(list)
     for result in sorted(results, key=lambda result: result.recency):
-        repeats[(result.task, result.record.data), result.run.model, result.protocol].append(result)
+        repeats[(result.task, result.record.data), System.of(result), result.protocol].append(result)
     systems = _systems([runs[-1] for runs in repeats.values()])
     by_column: dict[Column, list[Standing]] = defaultdict(list)
     for (column, _, _), runs in progress(repeats.items(), "Reading samples"):

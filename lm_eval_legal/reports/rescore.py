@@ -16,14 +16,14 @@ from lm_eval_legal import __version__
 from lm_eval_legal.harness.conventions import standard_error
 from lm_eval_legal.io.reading import Row, read_jsonl, read_users_jsonl, require_file
 from lm_eval_legal.io.writing import replacing
-from lm_eval_legal.messages import LegalError, log, progress
-from lm_eval_legal.protocol.record import Protocol, Record, logged_doc, score_doc
+from lm_eval_legal.messages import LegalError, progress
+from lm_eval_legal.protocol.predictions import checked_predictions, external_protocol, scored_samples
+from lm_eval_legal.protocol.record import Record, score_doc
 from lm_eval_legal.protocol.settings import is_own_key
 from lm_eval_legal.protocol.task import Scores, Task
 from lm_eval_legal.reports.load import Result, Run
 from lm_eval_legal.scoring.metrics import aggregate
 from lm_eval_legal.scoring.statistics import error_of_mean
-from lm_eval_legal.text import squeeze
 
 # The values of each metric, by law or decision.
 ByUnit = dict[str, dict[str, Any]]
@@ -135,26 +135,18 @@ def _leaves(name: str, children: dict[str, list[str]]) -> Iterator[str]:
 
 
 def score_file(path: Path, task: Task, model: str) -> Run:
-    name, replies = task.spec.name, _read_replies(path, task)
-    scored = [document for document in task.documents if document.id in replies]
-    if len(scored) < len(task.documents):
-        log.warning(
-            f"{path} answers {len(scored)} of the {len(task.documents)} documents of {name}. The score is for "
-            "that subset, and is ranked only with runs on the same one."
-        )
-    samples = []
-    for place, document in enumerate(task.documents):
-        if document.id in replies:
-            # What the other system read is unknown, so nothing counts as cut.
-            doc, reply = logged_doc(document, document.text, cut=False), replies[document.id]
-            scores = score_doc(task.scorer, doc, reply)
-            logged = {"doc_id": place, "doc": doc, "target": task.answer(document.gold), "arguments": {}}
-            samples.append(
-                logged | {"resps": [[reply]], "filtered_resps": [reply], "metrics": list(scores), **scores}
-            )
+    """Scores a JSONL of `id` and `reply`, and writes result files beside it."""
+    name, pairs = task.spec.name, []
+    for where, row in read_users_jsonl(require_file(path, "Check the path.")):
+        if "id" not in row or "reply" not in row:
+            raise LegalError(f"{where} needs an `id` and a `reply`, which is a text or a list of labels.")
+        pairs.append((row["id"], row["reply"]))
+    predictions = checked_predictions(task, task.documents, pairs, allow_missing=True)
+    scored = [document for document in task.documents if document.id in predictions]
+    samples = scored_samples(task, predictions)
     stamp = new_stamp()
     results = task_scores(logging_to(path.with_name(f"samples_{name}_{stamp}.jsonl"), samples))
-    metadata = Record.of(task, scored, Protocol(prompt="external")).as_metadata()
+    metadata = Record.of(task, scored, external_protocol(task)).as_metadata()
     content = {
         "results": {name: {"alias": name, "sample_len": len(scored), **results}},
         "configs": {name: {"task": name, "metadata": metadata}},
@@ -165,28 +157,6 @@ def score_file(path: Path, task: Task, model: str) -> Run:
         "date": time.time(),
     }
     return write_results(path.with_name(f"results_{stamp}.json"), content)
-
-
-def _read_replies(path: Path, task: Task) -> dict[str, str]:
-    known = {document.id for document in task.documents}
-    replies: dict[str, str] = {}
-    strangers = []
-    for where, row in read_users_jsonl(require_file(path, "Check the path.")):
-        if "id" not in row or not isinstance(row.get("reply", 0), str | None):
-            raise LegalError(f"{where} needs an `id` and a `reply` that is a string.")
-        name = squeeze(str(row["id"]))
-        if name in replies:
-            raise LegalError(f"{where}: the id {name!r} occurs twice. Keep one reply for it.")
-        replies[name] = row["reply"] or ""
-        if name not in known:
-            strangers.append(f"{where}: {task.spec.name} scores no document with the id {name!r}")
-    if len(strangers) > sum(task.left_out.values()) or len(strangers) == len(replies):
-        raise LegalError(
-            f"{strangers[0] if strangers else f'{path} is empty'}. Its ids look like {task.documents[0].id!r}."
-        )
-    if strangers:
-        log.warning(f"{strangers[0]}; ignoring {len(strangers)} such replies.")
-    return replies
 
 
 def task_scores(samples: Iterable[Row]) -> Scores:

@@ -14,6 +14,7 @@ import numpy as np
 from msgspec import Struct
 
 from lm_eval_legal.messages import log
+from lm_eval_legal.protocol.task import Prediction
 from lm_eval_legal.reports.load import Result
 from lm_eval_legal.scoring.metrics import CUTOFF, precision_at_5, recall_at_5
 
@@ -35,8 +36,12 @@ class _Sample(Struct):
     """What a report reads of a sample. The decoder skips the text and the prompt."""
 
     doc: _Doc
-    filtered_resps: tuple[str]
-    score: float
+    filtered_resps: tuple[Prediction]
+
+    @property
+    def reply(self) -> str:
+        (prediction,) = self.filtered_resps
+        return prediction if isinstance(prediction, str) else "\n".join(prediction)
 
 
 @dataclass(frozen=True)
@@ -93,7 +98,7 @@ def read_samples(result: Result, counts: LabelCounts | None) -> Samples | None:
                 "id": one.doc.id,
                 "score": one.score,
                 "gold": one.doc.gold,
-                "reply": one.filtered_resps[0][:_REPLY_CHARS],
+                "reply": one.reply[:_REPLY_CHARS],
             }
             for one in worst
         ],

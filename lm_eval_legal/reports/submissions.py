@@ -27,6 +27,8 @@ Problems = dict[Result, list[str]]
 _STANDARD_SHOTS = (0, 3)
 _DEPARTURES = {
     "fitted": "documents were shortened to fit the model's window",
+    "wording": "it has an instruction or a cue of its own",
+    "example_seed": "it has another draw of examples",
     "lang": "legal_prompt_lang is en",
     "mask": "legal_mask is labels",
     "decoding": "legal_decoding is constrained",

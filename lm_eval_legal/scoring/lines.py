@@ -4,6 +4,7 @@ import re
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from enum import Enum, auto
+from functools import cached_property, lru_cache
 from typing import Any
 
 from lm_eval_legal.scoring.json_replies import Json, split_json
@@ -62,7 +63,11 @@ class Line:
     number: int | None = None
     value: Any = None
 
-    @property
+    @cached_property
+    def squeezed(self) -> str:
+        return squeeze(self.text)
+
+    @cached_property
     def indent(self) -> int:
         return len(self.written.expandtabs(4)) - len(self.written.expandtabs(4).lstrip())
 
@@ -78,8 +83,14 @@ def sort_lines(answer: str, is_name: Callable[[str], object]) -> list[Line]:
         if isinstance(piece, Json):
             lines.append(Line(LineKind.JSON, "", "", value=piece.value))
         else:
-            lines += (sort_line(line, is_name) for line in _one_item_per_line(piece, is_name))
+            lines += (line for row in _without_tables(piece) for line in _sorted_row(row, is_name))
     return lines[:_MOST_LINES]
+
+
+@lru_cache(maxsize=2**14)
+def _sorted_row(row: str, is_name: Callable[[str], object]) -> list[Line]:
+    """Sorts the items in one row of text. A task's replies repeat the same rows over and over."""
+    return [sort_line(item, is_name) for item in _inline_items(row, is_name)]
 
 
 def sort_line(written: str, is_name: Callable[[str], object]) -> Line:
@@ -112,19 +123,19 @@ def heads(item: str) -> list[tuple[str, str]]:
     return whole + [(item[:cut], item[cut:]) for cut in reversed(cuts)]
 
 
-def _one_item_per_line(text: str, is_name: Callable[[str], object]) -> Iterator[str]:
-    """Turns table rows into bullets, and a numbered list on one line into several lines."""
+def _without_tables(text: str) -> Iterator[str]:
+    """Yields the rows of a text, with those of a table turned into bullets."""
     lines = text.splitlines()[:_MOST_LINES]
     for line, following in zip(lines, [*lines[1:], ""], strict=False):
-        if _TABLE_RULE.match(line) or (_TABLE_RULE.match(following) and "|" in line):
+        if "|" in line and (_TABLE_RULE.match(line) or _TABLE_RULE.match(following)):
             continue
         if line.lstrip().startswith("|"):
             cells = [cell.strip() for cell in line.split("|", 20) if fold(cell)]
             # The first column may count the rows.
             cells = cells[1:] if len(cells) > 1 and re.fullmatch(r"\W*\d{1,2}\W*", cells[0]) else cells
             yield "- " + " | ".join(cells)
-            continue
-        yield from _inline_items(line, is_name)
+        else:
+            yield line
 
 
 def _inline_items(line: str, is_name: Callable[[str], object]) -> list[str]:
@@ -168,7 +179,7 @@ class Echoes:
         copied: set[int] = set()
         start = 0
         while start < len(filled):
-            stretch, end = squeeze(filled[start][1].text), start + 1
+            stretch, end = filled[start][1].squeezed, start + 1
             if stretch not in document:
                 middle = stretch[(len(stretch) - _MIDDLE_CHARS) // 2 :][:_MIDDLE_CHARS]
                 if len(stretch) >= _LONG_LINE and middle in document:
@@ -185,7 +196,7 @@ class Echoes:
         return copied
 
     def _is_from_instruction(self, line: Line) -> bool:
-        text = squeeze(line.text).casefold()
+        text = line.squeezed.casefold()
         if len(text) < _ECHO_CHARS or self._could_answer(line.text):
             return False
         # A short answer may happen to be the first labels of the list.

@@ -7,8 +7,10 @@ from os.path import commonprefix
 from statistics import fmean, median
 from typing import Any
 
+from lm_eval_legal.harness.model_view import stated_window
 from lm_eval_legal.messages import LegalError, progress
 from lm_eval_legal.protocol.documents import BUILT, MADE_UP, Document
+from lm_eval_legal.protocol.fitting import DoesNotFitError
 from lm_eval_legal.protocol.model import ModelView
 from lm_eval_legal.protocol.plan import Plan
 from lm_eval_legal.protocol.prompts import ChatMode
@@ -32,6 +34,20 @@ def load_tokenizer(name: str, chat: bool) -> Any:
     if chat and not Tokens(tokenizer, {}).has_template:
         raise LegalError(f"{name} has no chat template. Leave out --apply-chat-template.")
     return tokenizer
+
+
+def first_prompt(task: Task, shots: int, tokenizer: Any, chat: bool, window: int | None) -> str:
+    """Gives the prompt of a task's first document. With a tokenizer, it is fitted to the model's window."""
+    model = ModelView()
+    if tokenizer:
+        window = window or stated_window(tokenizer.name_or_path)
+        model = ModelView.of_tokens(Tokens(tokenizer, {}), chat, window)
+    elif chat or window:
+        raise LegalError("A chat template and a window belong to a model. Name it with --tokenizer.")
+    try:
+        return Plan(task, task.scored_beside(shots), shots, ChatMode(chat, chat), model, {}).request(0).prompt
+    except DoesNotFitError as error:
+        raise LegalError(f"The window of {window} tokens is too small: {task.spec.name} {error}.") from None
 
 
 def inspect_task(task: Task, shots: int, tokenizer: Any = None, chat: bool = False) -> Facts:

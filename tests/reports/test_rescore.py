@@ -69,8 +69,8 @@ def test_answers_made_elsewhere_share_a_ranking_with_a_run(data, tmp_path):
         ["some"],
     ]
     for rows, message in (
-        (answers * 2, "occurs twice"),
-        ([*answers, {"id": 7, "reply": ""}], "no document with the id '7'"),
+        (answers * 2, "given twice"),
+        ([*answers, {"id": 7, "reply": ""}], "the id '7' is unknown"),
         ([{"id": 1}], "needs an `id` and"),
     ):
         with pytest.raises(LegalError, match=message):

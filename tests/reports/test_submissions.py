@@ -59,6 +59,7 @@ def test_a_standard_run_is_exported_in_three_formats(official, tmp_path):
         ({"num_fewshot": 1}, "it has 1 examples"),
         ({"gen_kwargs": "max_gen_toks=5"}, "generation arguments"),
         ({"system_instruction": "x"}, "system instruction"),
+        ({"settings": {"example_seed": 1}, "num_fewshot": 3}, "another draw of examples"),
         ({"with_samples": False}, "no sample file"),
     ],
 )

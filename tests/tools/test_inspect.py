@@ -1,7 +1,8 @@
 import json
 
 import pytest
-from support import SMOL, Scripted, command, law, run, verb, write_jsonl, write_laws
+from support import SMOL, Scripted, command, law, run, verb, write_cell, write_jsonl, write_laws
+from tiny_models import Watched
 from typer.testing import CliRunner
 
 from lm_eval_legal.cli import app
@@ -143,3 +144,29 @@ def test_a_bad_task_file_is_named(text, message, tmp_path):
     (tmp_path / "mine.yaml").write_text(text)
     with pytest.raises(LegalError, match=message):
         verb("fetch", tmp_path / "mine.yaml")
+
+
+@pytest.mark.parametrize("chat", [False, True])
+def test_the_prompt_that_is_shown_is_the_one_that_a_model_gets(chat, tiny_llama, tmp_path):
+    write_cell(tmp_path, "ctc_pl", ["supreme", "common"], chars=9000)
+    (tmp_path / "p.yaml").write_text("cue: 'Court:'")
+    lm = Watched(tiny_llama, "supreme", max_length=2000)
+    results = run(
+        "mlb_ctc_pl", lm, tmp_path, {"prompt": tmp_path / "p.yaml"}, num_fewshot=2, apply_chat_template=chat
+    )
+    printed = verb(
+        *(
+            "inspect",
+            "mlb_ctc_pl",
+            "--show-prompt",
+            "--num-fewshot",
+            2,
+            "--tokenizer",
+            tiny_llama,
+            "--max-length",
+            2000,
+        ),
+        *("--metadata", f"legal_data_dir={tmp_path},legal_prompt={tmp_path}/p.yaml"),
+        *(["--apply-chat-template"] if chat else []),
+    )
+    assert printed == results["samples"]["mlb_ctc_pl"][0]["arguments"][0][0] + "\n"

@@ -7,9 +7,9 @@ from pathlib import Path
 import jinja2
 
 from lm_eval_legal import __version__
-from lm_eval_legal.reports.render.text import printable
 from lm_eval_legal.reports.report import LEGEND, Report
 from lm_eval_legal.reports.tables import Chart, Value
+from lm_eval_legal.text import printable
 
 
 def as_html(report: Report) -> str:

@@ -3,7 +3,6 @@
 import csv
 import io
 import json
-import re
 from collections.abc import Iterator
 
 from rich import box
@@ -13,8 +12,8 @@ from rich.text import Text
 
 from lm_eval_legal.reports.report import LEGEND, Report, in_percent
 from lm_eval_legal.reports.tables import Table
+from lm_eval_legal.text import printable
 
-_CONTROL = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
 _MARKDOWN = {"<": "&lt;", ">": "&gt;", "&": "&amp;", "\n": "<br>", "$": "&#36;", "@": "&#64;"} | {
     mark: "\\" + mark for mark in "\\`*_[]|~#!"
 }
@@ -39,10 +38,6 @@ _LATEX_OPENING = r"""% For \input. Needs booktabs and, for most languages, XeLaT
 \ifdefined\resizebox\ifdim\wd0>\linewidth\sbox0{\resizebox{\linewidth}{!}{\usebox0}}\fi\fi\usebox0\par\smallskip}"""
 _BLOCK_COLUMNS = 8
 _LINE_CHARS, _EM_PER_CHAR = 40, 0.6
-
-
-def printable(text: object) -> str:
-    return _CONTROL.sub("\ufffd", str(text).replace("\r\n", "\n"))
 
 
 def as_markdown(report: Report) -> str:
