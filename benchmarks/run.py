@@ -9,14 +9,12 @@ from corpus import enlarge
 
 from lm_eval_legal.multieurlex.labels import LANGUAGES
 
-PARTS = ("generation", "back-ends", "own-work", "memory", "preparation", "report", "build", "tfidf", "others")
+PARTS = ("generation", "own-work", "memory", "preparation", "python", "report", "build")
 
 
 def parse_options() -> argparse.Namespace:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument(
-        "data_dir", type=Path, help="a data folder with some laws, --cell, ne_pl, ne_cz and jfc_ua"
-    )
+    parser.add_argument("data_dir", type=Path, help="a data folder with some laws, --cell and ne_pl")
     parser.add_argument("--parts", nargs="+", choices=PARTS, default=PARTS)
     parser.add_argument("--backend", choices=("hf", "vllm"), default="hf")
     parser.add_argument("--model", default="HuggingFaceTB/SmolLM2-135M-Instruct")
@@ -28,7 +26,6 @@ def parse_options() -> argparse.Namespace:
     parser.add_argument("--cell", default="ccp_nl")
     parser.add_argument("--generated", type=int, default=12, help="documents per task in `generation`")
     parser.add_argument("--documents", type=int, default=5000, help="documents per task in the other parts")
-    parser.add_argument("--sizes", nargs="+", type=int, default=[20, 200], help="documents in `back-ends`")
     parser.add_argument(
         "--window", type=int, default=8192, help="tokens in `own-work`; four times that for norms"
     )
@@ -60,10 +57,6 @@ def main() -> None:
             from generation import compare
 
             compare(options, enlarge(source, scratch / "few", options.generated, language, [options.cell]))
-        if "back-ends" in options.parts:
-            import back_ends
-
-            back_ends.compare(options, scratch / "back-ends")
         if "own-work" in options.parts:
             overhead.own_work(
                 options,
@@ -75,7 +68,7 @@ def main() -> None:
             )
         if "preparation" in options.parts:
             overhead.preparation(options, scratch)
-        for part in ("report", "build", "tfidf", "others"):
+        for part in ("python", "report", "build"):
             if part in options.parts:
                 getattr(verbs, part)(options, scratch / part)
 

@@ -1,17 +1,19 @@
-"""The verbs of `lm-eval-legal`, on generated input."""
+"""Times the commands and the Python interface, on generated input."""
 
 import csv
-import json
 import random
+import time
 from argparse import Namespace
 from pathlib import Path
 from typing import Any
 
-from corpus import enlarge, loaded_tasks, windows, write_jsonl
+from corpus import enlarge, loaded_tasks, windows
 from measuring import in_new_process, run_verb
 
+from lm_eval_legal import load, score
 from lm_eval_legal.io.reading import read_jsonl
-from lm_eval_legal.multieurlex.labels import LANGUAGES, LEVELS, label_names
+from lm_eval_legal.multieurlex.labels import LANGUAGES, label_names
+from lm_eval_legal.protocol.prompts import numbered
 
 _MODELS = 10
 
@@ -42,20 +44,24 @@ def report(options: Namespace, scratch: Path) -> None:
     )
 
 
-def others(options: Namespace, scratch: Path) -> None:
-    """The verbs that read one model's run, or its data, at two sizes."""
-    for size in (10, options.documents):
-        folder = enlarge(options.data_dir, scratch / str(size), size, LANGUAGES, longest=5000)
-        in_new_process(_logged_run, folder)
-        for arguments in (
-            ("fetch", "multieurlex", "--data-dir", folder),
-            ("inspect", "multieurlex", "--data-dir", folder),
-            ("report", folder / "results", "--html", folder / "page"),
-            ("export", folder / "results", "--out", folder / "out", "--allow-nonstandard"),
-            ("rescore", folder / "results"),
-        ):
-            seconds, peak = in_new_process(run_verb, *arguments)
-            print(f"{arguments[0]}, 23 × {size}: {seconds:.1f} s, {peak:.2f} GB", flush=True)
+def python(options: Namespace, scratch: Path) -> None:
+    """Times `load` and `score`, with each form of prediction."""
+    task = f"multieurlex_{options.language}"
+    folder = enlarge(options.data_dir, scratch, options.documents, [options.language])
+    load(task, folder)  # Fills the cache.
+    start = time.perf_counter()
+    documents = load(task, folder)
+    print(f"load, {len(documents):,} laws: {time.perf_counter() - start:.2f} s")
+    names = label_names("level_3", options.language, folder)
+    ids = {one.id: random.sample([*one.gold, *random.sample(list(names), 18)], 18) for one in documents}
+    named = {law: [names[label] for label in labels] for law, labels in ids.items()}
+    replies = {law: numbered(labels) for law, labels in named.items()}
+    for form, predictions in (("ids", ids), ("names", named), ("replies", replies)):
+        start = time.perf_counter()
+        score(task, predictions, folder)
+        print(
+            f"score, {len(documents):,} rankings as {form}: {time.perf_counter() - start:.2f} s", flush=True
+        )
 
 
 def _logged_run(data_dir: Path) -> float:
@@ -95,40 +101,3 @@ def build(options: Namespace, scratch: Path) -> None:
         cell = ("--task", "ctc", "--country", "nl", "--out", scratch, "--overwrite")
         seconds, peak = in_new_process(run_verb, "build", scratch / "export.csv", *cell)
         print(f"build, {size:,} decisions of 2,500 characters: {seconds:.0f} s, {peak:.2f} GB", flush=True)
-
-
-def tfidf(options: Namespace, scratch: Path) -> None:
-    """Real text at its real lengths, after a title that names some of the law's labels."""
-    enlarge(options.data_dir, scratch, 1, ["en"])
-    names = label_names("level_3", "en", scratch)
-    real = [
-        law["text"]["en"]
-        for path in (options.data_dir / "multieurlex").glob("*.jsonl")
-        for _, law in read_jsonl(path)
-    ]
-    texts, weights = windows(real, 200_000), [1 / rank for rank in range(1, len(names) + 1)]
-
-    def law(name: str) -> dict[str, Any]:
-        gold = random.choices(list(names), weights, k=6)
-        # Rare words, such as any real corpus has, fill the vocabulary.
-        title = [*(names[label] for label in gold[:4]), *(f"w{random.randrange(200_000)}" for _ in range(20))]
-        concepts = {level: gold if level == "level_3" else [] for level in LEVELS}
-        return {
-            "celex_id": name,
-            "text": {"en": f"{' '.join(title)}\n{next(texts)}"},
-            "eurovoc_concepts": concepts,
-        }
-
-    random.seed(0)
-    for split, size in (("train", 55_000), ("dev", 5000)):
-        write_jsonl(scratch / "multieurlex" / f"{split}.jsonl", (law(f"{split}{n}") for n in range(size)))
-    for method in ("tfidf", "prior"):
-        out = scratch / method
-        seconds, peak = in_new_process(
-            run_verb, "train", "--method", method, "--data-dir", scratch, "--out", out
-        )
-        mrp = json.loads((out / "legal_training.json").read_text())["dev_mrp"]
-        print(
-            f"train {method}, 55,000 laws, 567 labels: {seconds:.0f} s, {peak:.2f} GB, dev mRP {mrp:.1%}",
-            flush=True,
-        )

@@ -15,7 +15,6 @@ from support import (
     run,
     scores,
     signature,
-    varied,
     verb,
     write_cell,
     write_jsonl,
@@ -37,12 +36,13 @@ def data(data):
 
 @pytest.mark.parametrize("task", TASKS)
 def test_prompts_and_scores_are_those_of_a_run(task, data):
-    model = varied()
+    model = Scripted(lambda request: ["supreme", "1. trade\n2. law", "art. 5 k.c."][request.doc_id % 3])
     results = run(task, model, data, {"mask": "labels"}, num_fewshot=2)
     documents = load(task, data, mask="labels", num_fewshot=2)
-    assert [one.prompt for one in documents] == model.prompts
+    requests = model.requests
+    assert [one.prompt for one in documents] == [request.args[0] for request in requests]
     assert [[one[key] for key in ("id", "text", "gold")] for one in documents] == [
-        [request.doc[key] for key in ("id", "text", "gold")] for request in model.requests
+        [request.doc[key] for key in ("id", "text", "gold")] for request in requests
     ]
     assert [turn["role"] for turn in documents[0].messages] == [
         "user",

@@ -72,7 +72,7 @@ def test_the_narrowest_section_wins_and_other_tasks_keep_the_packs_words(data, w
         return prompt.split()[0], prompt.rpartition("</text>\n")[2].split()[0]
 
     assert words("multieurlex_l1_fr") == words("legal_lite_multieurlex_l1_fr") == ("language", "task")
-    assert words("multieurlex_l1_en") == ("group", "Most")
+    assert words("multieurlex_l1_en") == ("group", "The")
     assert words("mlb_ne_pl") == ("pattern", "polish")
     assert signature(
         run("multieurlex_de", Scripted(), data, {"prompt": file}), "multieurlex_de"
