@@ -19,11 +19,21 @@ _MODELS = 10
 
 
 def report(options: Namespace, scratch: Path) -> None:
-    """One run through the harness. The other models' sample files are hard links to its own."""
+    """Times a leaderboard on one run through the harness. The other models' samples are hard links to its own."""
     in_new_process(
         _logged_run, enlarge(options.data_dir, scratch, options.documents, LANGUAGES, longest=5000)
     )
-    (first,) = (scratch / "results").iterdir()
+    results, submission, page = scratch / "results", scratch / "submission", scratch / "page.html"
+
+    def timed(what: str, written: Path, *arguments: object) -> None:
+        seconds, peak = in_new_process(run_verb, *arguments)
+        size = written.stat().st_size / 1e6
+        print(f"{what}, 23 × {options.documents}: {seconds:.1f} s, {peak:.2f} GB, {size:.1f} MB", flush=True)
+
+    file = submission / "submission.json"
+    timed("export", file, "export", results, "--out", submission, "--allow-nonstandard")
+    timed("verify", file, "verify", submission, "--data-dir", scratch, "--allow-nonstandard")
+    (first,) = results.iterdir()
     for number in range(1, _MODELS):
         (folder := first.with_name(f"model-{number}")).mkdir()
         for path in first.iterdir():
@@ -31,17 +41,7 @@ def report(options: Namespace, scratch: Path) -> None:
                 (folder / path.name).write_bytes(path.read_bytes().replace(b"model-0", folder.name.encode()))
             else:
                 (folder / path.name).hardlink_to(path)
-    size = sum(path.stat().st_size for path in (scratch / "results").rglob("*.jsonl")) / 1e9
-    formats = [
-        word
-        for name in ("html", "markdown", "csv", "latex", "json")
-        for word in (f"--{name}", scratch / name)
-    ]
-    seconds, peak = in_new_process(run_verb, "report", scratch / "results", *formats)
-    print(
-        f"report, {_MODELS} × 23 × {options.documents}, {size:.0f} GB of samples: {seconds:.0f} s, {peak:.2f} GB",
-        flush=True,
-    )
+    timed(f"report --html on {_MODELS} models", page, "report", results, "--html", page)
 
 
 def python(options: Namespace, scratch: Path) -> None:
@@ -70,7 +70,11 @@ def _logged_run(data_dir: Path) -> float:
     from lm_eval.models.dummy import DummyLM
 
     def guess(request: Any) -> str:
-        labels = [*request.doc["gold"], *random.sample(list(request.names), 4)]
+        """Writes a whole list, mostly of random labels, which is the hardest to compress."""
+        labels = [
+            *request.doc["gold"],
+            *random.sample(list(request.names), 18 - min(18, len(request.doc["gold"]))),
+        ]
         return "".join(
             f"{n}. {request.names[label]}\n" for n, label in enumerate(random.sample(labels, len(labels)), 1)
         )

@@ -90,6 +90,12 @@ def _load(path: Path) -> Config:
     return {key: value for part in (*bases, config) for key, value in part.items()}
 
 
+def declared(name: str) -> Config | None:
+    """Gives the pack's own declaration of a task, if it has a task of this name."""
+    config = index().get(name)
+    return config if config and "group" not in config else None
+
+
 def kind_of(spec: TaskSpec) -> type[Task]:
     for kind in KINDS:
         if kind.accepts(spec):

@@ -17,6 +17,7 @@ from typer.testing import CliRunner
 from lm_eval_legal import task_folder
 from lm_eval_legal.cli import app
 from lm_eval_legal.multieurlex.labels import LANGUAGES
+from lm_eval_legal.protocol.prompts import numbered
 
 ROOT = Path(__file__).parents[1]
 REAL_DATA = ROOT.parent / "shared" / "data"
@@ -236,3 +237,23 @@ REPLIES = ["supreme", "1. trade\n2. law", "art. 5 k.c.", "<think>common", "Sąd 
 
 def varied():
     return Scripted(lambda request: REPLIES[request.doc_id % len(REPLIES)])
+
+
+THREE_LANGUAGES = "multieurlex_en,multieurlex_fr,multieurlex_de"
+HOSTILE = '=HYPERLINK("x") <script>document.title="hacked"</script> \\input{/etc/passwd} $x$ | [a](b) \x1b[2J [bold]'
+
+
+def right_on(chosen):
+    def reply(request):
+        gold = request.doc["gold"]
+        if not chosen(request.doc_id):
+            return "?"
+        return numbered([request.names[concept] for concept in gold]) if gold[0] in NAMES else gold[0]
+
+    return Scripted(reply)
+
+
+def edit(path, change):
+    content = json.loads(path.read_text())
+    change(content)
+    path.write_text(json.dumps(content))

@@ -7,7 +7,7 @@ from contextlib import nullcontext
 import pytest
 from lm_eval import simple_evaluate
 from lm_eval.tasks import TaskManager
-from support import ROOT, Scripted, run, save, scores, verb
+from support import ROOT, Scripted, edit, run, save, scores, verb
 
 from lm_eval_legal.messages import LegalError
 from lm_eval_legal.protocol.record import signature
@@ -58,12 +58,6 @@ def test_a_trained_model_gives_the_score_in_its_note(stored):
     results = run("multieurlex_l1_en", model, ROOT / "lm_eval_legal/sample", {"split": "dev"})
     note = json.loads((stored / "tfidf/legal_training.json").read_text())
     assert scores(results, "multieurlex_l1_en")["mrp"] == pytest.approx(note["dev_mrp"])
-
-
-def edit(path, change):
-    content = json.loads(path.read_text())
-    change(content)
-    path.write_text(json.dumps(content))
 
 
 def test_the_migration_renders_each_stored_signature_as_it_was(stored):

@@ -22,6 +22,7 @@ for verb in (
     results.report,
     results.rescore,
     results.export,
+    results.verify,
     tools.build,
     tools.train,
 ):

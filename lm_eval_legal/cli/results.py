@@ -1,6 +1,7 @@
 """The verbs that read a run's results."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
+from functools import partial
 from pathlib import Path
 from typing import Annotated
 
@@ -8,10 +9,13 @@ import typer
 
 from lm_eval_legal.cli.options import DataDir, Metadata, data_folder, given_settings
 from lm_eval_legal.messages import LegalError
+from lm_eval_legal.text import printable, squeeze
+
+_TRAINING_FILES = ("train.jsonl", "multi_eurlex.tar.gz")
 
 
 def report(
-    paths: Annotated[list[Path], typer.Argument(help="Result files, or folders with any in them.")],
+    paths: Annotated[list[Path], typer.Argument(help="Result files and submissions, or folders of them.")],
     html: Annotated[Path | None, typer.Option(help="Write one self-contained page.")] = None,
     markdown: Annotated[Path | None, typer.Option("--markdown", "--md", help="Write Markdown.")] = None,
     csv: Annotated[Path | None, typer.Option(help="Write a row per model and task.")] = None,
@@ -22,16 +26,37 @@ def report(
         bool,
         typer.Option("--label-bands", help="Read the training split, to score rare and unseen labels apart."),
     ] = False,
-    data_dir: Annotated[Path | None, typer.Option(help="Where that split is. Implies --label-bands.")] = None,
+    data_dir: Annotated[
+        Path | None,
+        typer.Option(help="The data for submissions. A training split in it implies --label-bands."),
+    ] = None,
+    all_documents: Annotated[
+        list[str] | None, typer.Option(metavar="TASK", help="Put every document of this task into the page.")
+    ] = None,
+    no_texts: Annotated[
+        bool, typer.Option("--no-texts", help="Leave the documents' texts out of the page.")
+    ] = False,
 ) -> None:
-    """Rank the models in result files, with intervals, paired tests and baselines."""
+    """Rank the models in result files and submissions, with intervals, paired tests and baselines."""
     from lm_eval_legal.io.writing import replacing
     from lm_eval_legal.reports.render import page, text
     from lm_eval_legal.reports.report import Report
 
-    label_bands |= bool(data_dir)
-    made = Report.of(paths, label_bands, data_folder(None, data_dir) if label_bands else None)
-    writers = (page.as_html, text.as_markdown, text.as_csv, text.as_latex, text.as_json)
+    if (all_documents or no_texts) and not html:
+        raise LegalError("--all-documents and --no-texts change the page. Add --html FILE.")
+    label_bands |= bool(
+        data_dir and any((data_dir / "multieurlex" / name).exists() for name in _TRAINING_FILES)
+    )
+    made = Report.of(paths, label_bands, data_folder(None, data_dir))
+    whole_tasks = [name.strip() for names in all_documents or () for name in names.split(",")]
+    as_html = partial(page.as_html, whole_tasks=whole_tasks, with_texts=not no_texts)
+    writers: list[Callable[[Report], str]] = [
+        as_html,
+        text.as_markdown,
+        text.as_csv,
+        text.as_latex,
+        text.as_json,
+    ]
     for file, write in zip((html, markdown, csv, latex, as_json), writers, strict=True):
         if file:
             with replacing(file) as output:
@@ -50,8 +75,9 @@ def rescore(
 ) -> None:
     """Score logged replies again, and write new result files beside the old."""
     from lm_eval_legal import catalog
-    from lm_eval_legal.reports.load import Run, find_runs, with_samples
+    from lm_eval_legal.reports.load import find_runs, with_samples
     from lm_eval_legal.reports.rescore import rescore_run, score_file
+    from lm_eval_legal.reports.runs import Run
 
     if task:
         loaded = catalog.load_task(catalog.one_leaf(task), given_settings(metadata, data_dir))
@@ -77,6 +103,40 @@ def export(
     ] = False,
 ) -> None:
     """Check a run and write it as a leaderboard submission."""
-    from lm_eval_legal.reports import submissions
+    from lm_eval_legal.reports.export import export
 
-    print(*submissions.export(path, out, model, allow_nonstandard), sep="\n")
+    print(*export(path, out, model, allow_nonstandard), sep="\n")
+
+
+def verify(
+    submissions: Annotated[list[Path], typer.Argument(help="Submissions, or folders of them.")],
+    data_dir: Annotated[
+        Path | None, typer.Option(help="Score on this data, and not on the official.")
+    ] = None,
+    allow_nonstandard: Annotated[
+        bool, typer.Option("--allow-nonstandard", help="Pass a run that says truly that it is not standard.")
+    ] = False,
+) -> None:
+    """Score submitted replies again on the official data, and check that they are complete and standard."""
+    from lm_eval_legal.reports.reference import Reference
+    from lm_eval_legal.reports.verify import verify
+
+    reference = Reference(data_folder(None, data_dir))
+    files, refusals = verify(submissions, reference), []
+    for file in files:
+        if file.faults or (file.departures and not allow_nonstandard):
+            refusals.append(_with_reasons(f"{file.path} is refused:", [*file.faults, *file.departures]))
+            continue
+        replies = sum(one.result.size for one in file.findings)
+        verdict = "It is not standard:" if file.departures else "It is standard."
+        heading = (
+            f"{file.path} is verified: its {replies:,} replies give its scores on {reference.name}. {verdict}"
+        )
+        print(_with_reasons(heading, file.departures))
+    if refusals:
+        raise LegalError("\n".join([f"{len(refusals)} of {len(files)} submissions failed.", *refusals]))
+
+
+def _with_reasons(heading: str, reasons: Iterable[str]) -> str:
+    """Lists reasons under a heading. They quote a stranger's file, so none may begin a line of its own."""
+    return "\n  - ".join(squeeze(printable(line)) for line in (heading, *reasons))

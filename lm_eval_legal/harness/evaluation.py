@@ -25,7 +25,7 @@ from lm_eval_legal.harness.summary import Outcome, summary
 from lm_eval_legal.messages import LegalError, log, progress
 from lm_eval_legal.protocol.asking import Asker, Place, Ranks
 from lm_eval_legal.protocol.observing import Observation
-from lm_eval_legal.protocol.plan import Plan, Usage
+from lm_eval_legal.protocol.plan import Plan
 from lm_eval_legal.protocol.prompts import ChatMode
 from lm_eval_legal.protocol.record import Record, Training, with_doc_metrics
 from lm_eval_legal.scoring.statistics import error_of_mean
@@ -69,6 +69,7 @@ class Evaluation:
                 model=self._identity,
                 fertility=plan.fertility(),
                 training=training,
+                choices=plan.choices(),
             )
             for name, plan in progress(self.plans.items(), "Signing tasks")
         }
@@ -88,14 +89,17 @@ class Evaluation:
         asker = Asker(list(self.plans.values()), sender.send, self._ranks)
         log.info(f"Asking about {sum(len(plan.documents) for plan in self.plans.values()):,} legal documents")
         asker.ask_all(few_first=not backend.reloads_for_each_call)
-        for number, plan in enumerate(progress(self.plans.values(), "Scoring tasks")):
-            usage = asker.usage(number)
+        for number, (name, plan) in enumerate(progress(self.plans.items(), "Scoring tasks")):
+            self.records[name] = msgspec.structs.replace(
+                self.records[name],
+                protocol=plan.protocol(asker.usage(number)),
+                cost=sender.meter.cost(name, self._ranks.share),
+            )
             indices = range(self._ranks.rank, len(plan.documents), self._ranks.size)
-            self._score(plan, [asker.seen.pop(Place(number, index)) for index in indices], usage)
+            self._score(plan, [asker.seen.pop(Place(number, index)) for index in indices])
 
-    def _score(self, plan: Plan, observations: Sequence[Observation], usage: Usage) -> None:
+    def _score(self, plan: Plan, observations: Sequence[Observation]) -> None:
         name = plan.task.spec.name
-        self.records[name] = msgspec.structs.replace(self.records[name], protocol=plan.protocol(usage))
         self.answered[name], self.scores[name] = [], {}
         for seen in progress(observations, name):
             instance = LegalInstance.of(seen.request)

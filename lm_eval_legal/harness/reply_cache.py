@@ -9,16 +9,17 @@ import msgspec
 
 from lm_eval_legal.harness.backend import Backend, Engine, describe
 from lm_eval_legal.harness.patches import prefix_cache_keys
-from lm_eval_legal.protocol.identity import Identity, file_times, public_arguments, without_secrets
+from lm_eval_legal.protocol.identity import (
+    SPEED_ARGUMENTS,
+    Identity,
+    file_times,
+    public_arguments,
+    without_secrets,
+)
 from lm_eval_legal.protocol.model import Ending, Reply
 from lm_eval_legal.protocol.plan import Request
 from lm_eval_legal.text import digest, sha256
 
-# These change where and how fast a model runs. A run resumed with other values keeps its replies.
-_NEUTRAL_ARGUMENTS = {
-    *("batch_size", "max_batch_size", "max_num_seqs", "device", "gpu_memory_utilization"),
-    *("data_parallel_size", "num_concurrent", "max_retries", "timeout"),
-}
 _SAMPLED_VALUES = 1024
 # It is part of each key, so a reply of another format is never read.
 _FORMAT = 1
@@ -43,7 +44,7 @@ def _model_key(backend: Backend, identity: Identity) -> str:
         name: value
         for name, value in without_secrets(dict(backend.arguments)).items()
         # A model or tokenizer in memory has no stable text.
-        if name not in _NEUTRAL_ARGUMENTS and isinstance(value, str | int | float | list | dict)
+        if name not in SPEED_ARGUMENTS and isinstance(value, str | int | float | list | dict)
     }
     loaded = getattr(backend.lm, "model", None) if backend.engine is Engine.TRANSFORMERS else None
     settings = [getattr(loaded, name, None) for name in ("config", "generation_config", "dtype")]

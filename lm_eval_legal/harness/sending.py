@@ -1,11 +1,13 @@
 """Gets a reply to each of the pack's requests, from the cache or from the back end."""
 
+import time
 from collections import Counter
 from collections.abc import Callable, Sequence
 from typing import Any
 
 from lm_eval_legal.harness import patches
 from lm_eval_legal.harness.backend import Backend, Engine
+from lm_eval_legal.harness.metering import Meter
 from lm_eval_legal.harness.reply_cache import ReplyCache
 from lm_eval_legal.harness.requests import LegalInstance
 from lm_eval_legal.harness.server import Server, failure
@@ -23,6 +25,7 @@ class Sender:
     def __init__(self, backend: Backend, server: Server | None, cache: ReplyCache) -> None:
         self._backend, self._server, self._cache = backend, server, cache
         self._has_any_reply = False
+        self.meter = Meter()
 
     def send(self, requests: Sequence[Request]) -> list[Reply]:
         """Gets the replies. What has failed is sent once more at the end, when a short outage may be over."""
@@ -31,6 +34,7 @@ class Sender:
         self._has_any_reply |= bool(replies)
         if replies:
             log.info(f"{len(replies):,} of {len(requests):,} replies are in the cache.")
+        from_cache, start = set(replies), time.perf_counter()
         try:
             self._fill(
                 requests, [number for number in range(len(requests)) if number not in replies], replies
@@ -38,7 +42,9 @@ class Sender:
             self._fill(requests, [n for n in sorted(replies) if replies[n].ending is Ending.FAILED], replies)
         finally:
             self._cache.commit()
-        return [replies[number] for number in range(len(requests))]
+        in_order = [replies[number] for number in range(len(requests))]
+        self.meter.note(requests, in_order, from_cache, time.perf_counter() - start)
+        return in_order
 
     def _fill(self, requests: Sequence[Request], numbers: list[int], replies: dict[int, Reply]) -> None:
         first = numbers[:_FIRST_REQUESTS]

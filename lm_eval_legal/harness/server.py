@@ -162,7 +162,17 @@ class Server:
             return [
                 failure(f"the server sent {len(replies)} replies to {len(prompts)} prompts") for _ in prompts
             ]
-        return replies
+        return [replace(reply, tokens=_tokens_of_each(answer, len(prompts))) for reply in replies]
+
+
+def _tokens_of_each(answer: Any, count: int) -> tuple[int, int] | None:
+    """Shares out the tokens that a server has counted for a call. They include reasoning that it hides."""
+    usage = (answer.get("usage") if isinstance(answer, dict) else None) or {}
+    read = usage.get("prompt_tokens", usage.get("input_tokens"))
+    written = usage.get("completion_tokens", usage.get("output_tokens"))
+    if isinstance(read, int) and isinstance(written, int):
+        return round(read / count), round(written / count)
+    return None
 
 
 def sent_temperature(backend: Backend, generation: Mapping[str, Any]) -> float:

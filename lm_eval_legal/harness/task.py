@@ -66,7 +66,7 @@ class LegalTask(ConfigurableTask):
         _check_types(name, config)
         metadata = config.get("metadata") or {}
         self.task = load_task(config)
-        _refuse_ignored_keys(name, config, self.task.split)
+        _refuse_ignored_keys(name, config, self.task.origin.split)
         log.info(f"{name}: loaded {len(self.task.documents):,} documents")
         self._docs: dict[int, _Docs] = {}
         self._evaluation: Evaluation | None = None
@@ -80,7 +80,7 @@ class LegalTask(ConfigurableTask):
             "metric_list": _metric_list(name, config.get("metric_list"), self.task.metrics),
             "generation_kwargs": {"until": [], "do_sample": False, **(config.get("generation_kwargs") or {})},
             "dataset_path": config.get("dataset_path") or self.task.benchmark.source,
-            "test_split": self.task.split,
+            "test_split": self.task.origin.split,
             # Keeps the harness from looking the metrics up in its own registry.
             "process_results": "LegalTask.process_results",
         }

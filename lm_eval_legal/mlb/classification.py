@@ -15,7 +15,7 @@ from lm_eval_legal.mlb.task import DecisionTask, in_turns
 from lm_eval_legal.protocol.documents import Document
 from lm_eval_legal.protocol.prompts import Example, Template
 from lm_eval_legal.protocol.settings import Settings, TaskSpec
-from lm_eval_legal.protocol.task import Scorer, Scores
+from lm_eval_legal.protocol.task import Mark, Prediction, Scorer, Scores, Verdict
 from lm_eval_legal.scoring.json_replies import json_names
 from lm_eval_legal.scoring.lines import Echoes, Line, LineKind, heads, sort_line, sort_lines
 from lm_eval_legal.scoring.metrics import LABEL_WORDS
@@ -29,6 +29,7 @@ _NEXT_PIECE = re.compile(r"[,;/.()\n]")
 
 
 class ClassificationTask(DecisionTask):
+    title = "classification"
     version = 3
     headline = "acc"
     other_metrics: tuple[str, ...] = ("macro_f1", "acc_harmonised")
@@ -101,7 +102,7 @@ class ClassificationTask(DecisionTask):
         return gold[0]
 
 
-class _Verdict(NamedTuple):
+class _Claim(NamedTuple):
     """A line that is a label, with at most a lead-in and a comment."""
 
     # None where the comment takes the label back, or offers a second one.
@@ -142,6 +143,15 @@ class ClassificationScorer(Scorer):
     def score_list(self, items: Sequence[str], gold: Sequence[str]) -> Scores:
         return self._scores(self._label_of(items[0]) if items else None, gold[0])
 
+    def marks(self, prediction: Prediction, gold: Sequence[str], text: str) -> list[Mark]:
+        if isinstance(prediction, str):
+            label = self.read(prediction, text)
+        elif prediction and not self.knows(prediction[0]):
+            return [Mark(prediction[0], Verdict.INVENTED)]
+        else:
+            label = self._label_of(prediction[0]) if prediction else None
+        return [Mark(label, Verdict.HIT if label == gold[0] else Verdict.MISS)] if label else []
+
     def knows(self, item: str) -> bool:
         return self._label_of(item) is not None
 
@@ -156,33 +166,33 @@ class ClassificationScorer(Scorer):
     def read(self, reply: str, text: str) -> str | None:
         """Gives the reply's class. The first of these that it has decides, and must agree with itself.
 
-        1. A verdict that is called final.
+        1. A claim that is called final.
         2. A label alone on the first line, unless a list of labels begins there.
-        3. Verdicts that are announced, as in "Answer: supreme".
+        3. Claims that are announced, as in "Answer: supreme".
         4. A label with a comment on the first line, unless a list of labels begins there.
-        5. Other verdicts, those without a comment first.
+        5. Other claims, those without a comment first.
         6. The label that its sentences assert.
         """
         lines = self._lines(final_answer(reply), text)
-        verdicts = [verdict for verdict in self._verdicts(lines) if verdict.role is not Role.REJECTED]
-        opening = verdicts[:1] if verdicts and verdicts[0].place == 0 and not _begins_list(verdicts) else []
+        claims = [claim for claim in self._claims(lines) if claim.role is not Role.REJECTED]
+        opening = claims[:1] if claims and claims[0].place == 0 and not _begins_list(claims) else []
         for deciding in (
-            [one for one in verdicts if one.role is Role.FINAL][-1:],
+            [one for one in claims if one.role is Role.FINAL][-1:],
             [one for one in opening if not one.is_commented],
-            [one for one in verdicts if one.role is Role.ANSWER],
+            [one for one in claims if one.role is Role.ANSWER],
             opening,
-            [one for one in verdicts if not one.is_commented],
-            verdicts,
+            [one for one in claims if not one.is_commented],
+            claims,
         ):
-            if labels := {verdict.label for verdict in deciding}:
+            if labels := {claim.label for claim in deciding}:
                 return labels.pop() if len(labels) == 1 else None
         roles = self._roles(lines)
         prose = [line.text for line, role in zip(lines, roles, strict=True) if role is not Role.REJECTED]
         return self._sentences.read("\n".join(prose), self._label_of)
 
     def begins_with_answer(self, reply: str, text: str) -> bool:
-        verdicts = self._verdicts(self._lines(opening_of(reply), text))
-        return any(verdict.label and verdict.place == 0 for verdict in verdicts)
+        claims = self._claims(self._lines(opening_of(reply), text))
+        return any(claim.label and claim.place == 0 for claim in claims)
 
     def _lines(self, answer: str, text: str) -> list[Line]:
         """Gives the lines that say something. The names in JSON become lines of their own."""
@@ -218,7 +228,7 @@ class ClassificationScorer(Scorer):
         is_denied = self._sentences.words_for(lead).denials.any_in(fold(lead).split())
         return Role.REJECTED if is_denied else self._words.role(lead)
 
-    def _verdicts(self, lines: Sequence[Line]) -> Iterator[_Verdict]:
+    def _claims(self, lines: Sequence[Line]) -> Iterator[_Claim]:
         for place, (line, role) in enumerate(zip(lines, self._roles(lines), strict=True)):
             lead, colon, rest = line.text.partition(":")
             lead_role = self._role(lead) if colon else Role.NEUTRAL
@@ -230,7 +240,7 @@ class ClassificationScorer(Scorer):
             for text, own_role in readings:
                 if found := self._leading_label(text):
                     label, comment = found
-                    yield _Verdict(label, place, own_role, len(fold(comment).split()) > 2, line.is_item)
+                    yield _Claim(label, place, own_role, len(fold(comment).split()) > 2, line.is_item)
                     break
 
     def _leading_label(self, text: str) -> tuple[str | None, str] | None:
@@ -261,9 +271,9 @@ def _denies_answer(tokens: Sequence[str | Name], words: ReplyWords) -> bool:
     return is_denied and len(tokens) <= 6 and (tokens[-1] in words.answer or tokens[-1] in words.denials)
 
 
-def _begins_list(verdicts: Sequence[_Verdict]) -> bool:
+def _begins_list(claims: Sequence[_Claim]) -> bool:
     """Tells whether the second line is another label, written like the first. A remark is not."""
-    first, second = verdicts[0], verdicts[1] if len(verdicts) > 1 else None
+    first, second = claims[0], claims[1] if len(claims) > 1 else None
     if not second or second.place != 1 or second.label == first.label or second.role is not first.role:
         return False
     return not second.is_commented or (first.is_commented and first.is_item == second.is_item)

@@ -22,7 +22,7 @@ from lm_eval_legal.mlb.task import DecisionTask
 from lm_eval_legal.protocol.documents import Document
 from lm_eval_legal.protocol.prompts import Example, Template
 from lm_eval_legal.protocol.settings import Settings, TaskSpec
-from lm_eval_legal.protocol.task import BEST_EXAMPLES, Scorer, Scores
+from lm_eval_legal.protocol.task import BEST_EXAMPLES, Mark, Prediction, Scorer, Scores, Verdict
 from lm_eval_legal.scoring import metrics
 from lm_eval_legal.scoring.lines import Echoes, Line, LineKind, sort_line, sort_lines
 from lm_eval_legal.scoring.metrics import Frequencies
@@ -42,6 +42,7 @@ _WORDS_IN_AN_ITEM = 12
 
 
 class ExtractionTask(DecisionTask):
+    title = "norm extraction"
     version = 3
     headline = "f1"
     other_metrics = ("precision", "recall", "f1_exact")
@@ -64,14 +65,7 @@ class ExtractionTask(DecisionTask):
         return ExtractionScorer(Cell.named(str(spec.cell)).country, instruction)
 
     def gold_names(self, gold: Sequence[str]) -> list[str]:
-        return sorted(
-            norm
-            if isinstance(norm, str)
-            else format_citation(norm, self.cell.country)
-            if norm.article
-            else norm.act
-            for norm in self.scorer.gold_norms(gold)
-        )
+        return sorted(map(self.scorer.written, self.scorer.gold_norms(gold)))
 
     @cached_property
     def pool(self) -> list[Document]:
@@ -146,22 +140,15 @@ class ExtractionScorer(Scorer):
         self._echoes = Echoes(instruction, self._is_norm)
 
     def score(self, reply: str, gold: Sequence[str], text: str) -> Scores:
-        lines = self._answer_lines(final_answer(reply), text)
-        # Only the reply's very last line can have been cut off.
-        last = lines[-1].written.strip() if lines else ""
-        return self._scores(lines, gold, is_whole=not last or not reply.rstrip(" ").endswith(last))
+        return self._scores(reply, gold, text)
 
     def score_list(self, items: Sequence[str], gold: Sequence[str]) -> Scores:
-        return self._scores([Line(LineKind.BULLET, item, item) for item in items], gold, is_whole=True)
+        return self._scores(list(items), gold, "")
 
-    def _scores(self, lines: Sequence[Line], gold: Sequence[str], is_whole: bool) -> Scores:
-        items = [squeeze(line.text) for line in lines if line.kind not in (LineKind.BLANK, LineKind.HEADING)]
+    def _scores(self, prediction: Prediction, gold: Sequence[str], text: str) -> Scores:
         wanted = self.gold_norms(gold)
-        given = self._norms("\n".join(line.written for line in lines), self._act_lines(lines), is_whole)
-        if any(isinstance(norm, str) for norm in wanted):
-            # Where free text can be right, it can also be wrong.
-            unread = (line.text for line in lines if line.is_item or fold(line.text) in wanted)
-            given |= {fold(item): frozenset() for item in unread if not self._norms(item, [item])}
+        lines, given = self._read(prediction, wanted, text)
+        items = [squeeze(line.text) for line in lines if line.kind not in (LineKind.BLANK, LineKind.HEADING)]
         f1, precision, recall = norm_scores(given, wanted)
         return {
             "f1": f1,
@@ -170,6 +157,33 @@ class ExtractionScorer(Scorer):
             "f1_exact": metrics.set_scores(set(items), set(gold))[0],
             "unparsed": float(not given),
         }
+
+    def marks(self, prediction: Prediction, gold: Sequence[str], text: str) -> list[Mark]:
+        wanted = self.gold_norms(gold)
+        _, given = self._read(prediction, wanted, text)
+        right, _ = _match(given, wanted)
+        return [Mark(self.written(norm), Verdict.HIT if norm in right else Verdict.MISS) for norm in given]
+
+    def written(self, norm: Norm) -> str:
+        if isinstance(norm, str):
+            return norm
+        return format_citation(norm, self._country) if norm.article else norm.act
+
+    def _read(self, prediction: Prediction, wanted: Norms, text: str) -> tuple[list[Line], Norms]:
+        """Gives the lines of the answer, and their norms."""
+        if isinstance(prediction, str):
+            lines = self._answer_lines(final_answer(prediction), text)
+            # Only the reply's very last line can have been cut off.
+            last = lines[-1].written.strip() if lines else ""
+            is_whole = not last or not prediction.rstrip(" ").endswith(last)
+        else:
+            lines, is_whole = [Line(LineKind.BULLET, item, item) for item in prediction], True
+        given = self._norms("\n".join(line.written for line in lines), self._act_lines(lines), is_whole)
+        if any(isinstance(norm, str) for norm in wanted):
+            # Where free text can be right, it can also be wrong.
+            unread = (line.text for line in lines if line.is_item or fold(line.text) in wanted)
+            given |= {fold(item): frozenset() for item in unread if not self._norms(item, [item])}
+        return lines, given
 
     def begins_with_answer(self, reply: str, text: str) -> bool:
         lines = self._answer_lines(opening_of(reply), text)
@@ -261,9 +275,19 @@ class ExtractionScorer(Scorer):
 
 
 def norm_scores(given: Norms, wanted: Norms) -> tuple[float, float, float]:
-    """Gives F1, precision and recall. Each gold norm makes at most one of the given norms right.
+    """Gives F1, precision and recall."""
+    right, earned = _match(given, wanted)
+    if not earned:
+        return 0.0, 0.0, 0.0
+    precision, recall = len(right) / len(given), earned / len(wanted)
+    return 2 * precision * recall / (precision + recall), precision, recall
 
-    Gold that names only an act, or only an article, is earned by any norm that names it.
+
+def _match(given: Norms, wanted: Norms) -> tuple[set[Norm], int]:
+    """Gives the norms that are right, and the number of gold norms that they earn.
+
+    Each gold norm makes at most one of the given norms right. Gold that names only an act, or only an article, is
+    earned by any norm that names it.
     """
     right: set[Norm] = set()
     earned = 0
@@ -273,10 +297,7 @@ def norm_scores(given: Norms, wanted: Norms) -> tuple[float, float, float]:
         # Two editions of an act are not both earned by its title.
         earned += bool(unused or (matching and _is_partial(gold)))
         right.update([gold] if gold in unused else unused[:1])
-    if not earned:
-        return 0.0, 0.0, 0.0
-    precision, recall = len(right) / len(given), earned / len(wanted)
-    return 2 * precision * recall / (precision + recall), precision, recall
+    return right, earned
 
 
 def _is_partial(norm: Norm) -> bool:

@@ -5,10 +5,11 @@ from collections import defaultdict
 from collections.abc import Callable, Sequence
 from fnmatch import fnmatchcase
 from functools import partial
+from typing import NamedTuple
 
 from lm_eval_legal.io.reading import Row
 from lm_eval_legal.io.repository import Repository
-from lm_eval_legal.messages import LegalError
+from lm_eval_legal.messages import LegalError, log
 from lm_eval_legal.mlb import hub_layout
 from lm_eval_legal.mlb.registries import Cell
 from lm_eval_legal.mlb.rows import Columns, to_documents
@@ -28,8 +29,16 @@ UKRAINIAN_REPOSITORY = "overthelex/ua-legal-bench"
 _FILES_SHOWN = 40
 
 Table = list[tuple[str, Row]]
-# The rows of a table, and those that its `split` column sets aside as examples.
-Parts = tuple[list[Document], list[Document]]
+
+
+class _Found(NamedTuple):
+    """The documents of one table."""
+
+    file: str
+    split: str
+    rows: list[Document]
+    # Those that the table's `split` column sets aside.
+    examples: list[Document]
 
 
 def load_from_hub(cell: Cell, given: Source | None) -> tuple[list[Document], list[Document], Origin]:
@@ -41,16 +50,24 @@ def load_from_hub(cell: Cell, given: Source | None) -> tuple[list[Document], lis
     for name in names:
         repository = Repository.resolve(name, source.revision)
         tables = _candidates(cell, source, repository)
-        test, pool = _first_found(hub_layout.TEST_SPLITS, tables, partial(_read, cell, source, repository))
-        if test:
-            separate_pool, _ = _first_found(
-                hub_layout.POOL_SPLITS, tables, partial(_read, cell, source, repository)
-            )
-            as_published = source == Source(source.repo, source.revision)
-            official = as_published and name in (BENCHMARK.source, UKRAINIAN_REPOSITORY)
-            return test, separate_pool or pool, Origin(official, name, repository.commit)
+        read = partial(_read, cell, source, repository)
+        if found := _first_found(hub_layout.TEST_SPLITS, tables, read):
+            separate = _first_found(hub_layout.POOL_SPLITS, tables, read)
+            origin = _origin(cell, source, repository, found)
+            return found.rows, separate.rows if separate else found.examples, origin
         searched.append(f"{name} has: {_listing(repository.files)}")
     raise LegalError(f"Found no data for mlb_{cell}. {' '.join(searched)} {_way_out(cell)}")
+
+
+def _origin(cell: Cell, source: Source, repository: Repository, found: _Found) -> Origin:
+    as_published = source == Source(source.repo, source.revision)
+    is_benchmark = as_published and repository.name in (BENCHMARK.source, UKRAINIAN_REPOSITORY)
+    split = "test" if found.split == "unnamed" else found.split
+    if is_benchmark and split != "test":
+        log.warning(
+            f"mlb_{cell} is unofficial: {found.file} holds the {split} split, and not the test split."
+        )
+    return Origin(is_benchmark and split == "test", repository.name, repository.commit, found.file, split)
 
 
 def _candidates(cell: Cell, source: Source, repository: Repository) -> dict[str, list[list[str]]]:
@@ -72,13 +89,17 @@ def _candidates(cell: Cell, source: Source, repository: Repository) -> dict[str,
 
 
 def _first_found(
-    splits: Sequence[str], tables: dict[str, list[list[str]]], read: Callable[[list[list[str]]], Parts]
-) -> Parts:
+    splits: Sequence[str],
+    tables: dict[str, list[list[str]]],
+    read: Callable[[str, list[list[str]]], _Found | None],
+) -> _Found | None:
     """Takes each split that it tries out of `tables`, so that none serves as both test set and pool."""
-    return next((parts for split in splits if (parts := read(tables.pop(split, [])))[0]), ([], []))
+    return next((found for split in splits if (found := read(split, tables.pop(split, [])))), None)
 
 
-def _read(cell: Cell, source: Source, repository: Repository, candidates: list[list[str]]) -> Parts:
+def _read(
+    cell: Cell, source: Source, repository: Repository, split: str, candidates: list[list[str]]
+) -> _Found | None:
     """Reads the one table among the candidates. The same rows in two formats are one table."""
     found, unusable = {}, []
     for shards in candidates:
@@ -90,23 +111,31 @@ def _read(cell: Cell, source: Source, repository: Repository, candidates: list[l
             except LegalError as error:
                 unusable.append(error)
                 continue
-            test, pool = (to_documents(part, cell, chosen, strict=False) for part in _by_split_column(table))
-            found[f"{shards[0]} (columns {', '.join(columns)})"] = test, pool
+            own_split, *parts = _by_split_column(table)
+            rows, examples = (to_documents(part, cell, chosen, strict=False) for part in parts)
+            found[f"{shards[0]} (columns {', '.join(columns)})"] = _Found(
+                shards[0], split if own_split == "unnamed" else own_split, rows, examples
+            )
     if unusable and not found:
         raise unusable[0]
-    if len({frozenset((row.digest, row.gold) for row in test) for test, _ in found.values()}) > 1:
+    if len({frozenset((row.digest, row.gold) for row in one.rows) for one in found.values()}) > 1:
         raise LegalError(
             f"Several files of {repository.name} could hold mlb_{cell}: {'; '.join(found)}. {_way_out(cell)}"
         )
-    return next(iter(found.values()), ([], []))
+    return next(iter(found.values()), None)
 
 
-def _by_split_column(table: Table) -> tuple[Table, Table]:
+def _by_split_column(table: Table) -> tuple[str, Table, Table]:
+    """Gives the split that is most like a test split, its rows, and the rows that can serve as examples."""
     parts = defaultdict(list)
     for where, row in table:
         parts[hub_layout.split_of(fold(str(row.get("split", ""))))].append((where, row))
-    test = next(parts.pop(split) for split in (*hub_layout.TEST_SPLITS, "pool") if split in parts)
-    return test, next((parts[split] for split in hub_layout.POOL_SPLITS if split in parts), [])
+    chosen = next(split for split in (*hub_layout.TEST_SPLITS, "pool") if split in parts)
+    return (
+        chosen,
+        parts.pop(chosen),
+        next((parts[split] for split in hub_layout.POOL_SPLITS if split in parts), []),
+    )
 
 
 def _columns(cell: Cell, source: Source, table: Table, present: list[str], file: str) -> Columns:

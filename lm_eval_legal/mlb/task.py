@@ -11,7 +11,7 @@ from lm_eval_legal.mlb import registries
 from lm_eval_legal.mlb.registries import Cell, one_class_each
 from lm_eval_legal.mlb.rows import Columns, common_spellings, to_documents
 from lm_eval_legal.mlb.source import BENCHMARK, load_from_hub
-from lm_eval_legal.protocol.documents import BUILT, Document, Origin, by_hash, lot
+from lm_eval_legal.protocol.documents import BUILT, DATA_FOLDER, Document, Origin, by_hash, lot
 from lm_eval_legal.protocol.settings import Settings, Source, TaskSpec
 from lm_eval_legal.protocol.task import Task
 from lm_eval_legal.text import fold
@@ -75,7 +75,7 @@ class DecisionTask(Task):
 def load_cell(cell: Cell, data_dir: Path | None, source: Source | None) -> CellData:
     if data_dir and not source:
         test, pool = _from_folder(cell, data_dir)
-        origin = Origin(False, "data folder")
+        origin = Origin(False, DATA_FOLDER)
         if (manifest := data_dir / "mlb" / str(cell) / MANIFEST).exists():
             check_format(read_json(manifest), MANIFEST_FORMAT, manifest)
             origin = Origin(False, BUILT)

@@ -17,7 +17,7 @@ from lm_eval_legal.io.writing import staged
 from lm_eval_legal.messages import LegalError, reading_with_progress
 from lm_eval_legal.multieurlex import source
 from lm_eval_legal.multieurlex.labels import LANGUAGES, LEVELS
-from lm_eval_legal.protocol.documents import Document, Origin, by_hash
+from lm_eval_legal.protocol.documents import Document, by_hash
 from lm_eval_legal.text import digest
 
 _CACHE_FORMAT = 1
@@ -37,7 +37,6 @@ _BUFFERED_CHARS = 40_000_000
 class Corpus:
     def __init__(self, language: str, level: str, labels: Container[str], data_dir: Path | None) -> None:
         self.language, self.level, self.labels, self.data_dir = language, level, labels, data_dir
-        self.origin = Origin(False, "data folder") if data_dir else Origin(True, source.BENCHMARK.source)
 
     def documents(self, split: str, max_chars: int) -> tuple[list[Document], dict[str, int]]:
         """Gives the laws in the corpus's order, and the number left out for each reason."""

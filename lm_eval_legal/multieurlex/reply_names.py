@@ -25,6 +25,8 @@ class Item(NamedTuple):
 
     concepts: Sequence[str] = ()
     is_commented: bool = False
+    # The text of an invented name.
+    written: str = ""
 
 
 class LabelNames:
@@ -56,7 +58,7 @@ class LabelNames:
             for head, comment in heads(candidate):
                 if concepts := self.concepts(head):
                     return Item(concepts, is_commented=len(fold(comment).split()) > 1)
-        return Item()
+        return Item(written=text)
 
     def marked(self, text: str) -> list[Item]:
         """Gives the ranks of a line that has a list mark. It always holds at least one."""
@@ -72,7 +74,9 @@ class LabelNames:
         if (listed := self.in_a_row(text)) and all(item.concepts for item in listed):
             return listed
         name, _, comment = text.partition(",")
-        return [Item(self.concepts(name), is_commented=True) if len(comment.split()) > 3 else Item()]
+        if len(comment.split()) > 3:
+            return [Item(self.concepts(name), is_commented=True, written=text)]
+        return [Item(written=text)]
 
     def in_a_row(self, text: str) -> list[Item]:
         """Reads several labels on one line, though names may hold commas. Gives none for one label or prose."""

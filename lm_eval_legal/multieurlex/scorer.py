@@ -5,9 +5,9 @@ from collections.abc import Iterable, Mapping, Sequence
 from itertools import islice
 
 from lm_eval_legal.multieurlex.reply_lists import Form, LabelList, choose, group
-from lm_eval_legal.multieurlex.reply_names import LabelNames
+from lm_eval_legal.multieurlex.reply_names import Item, LabelNames
 from lm_eval_legal.protocol.prompts import stop_after_rank
-from lm_eval_legal.protocol.task import Scorer, Scores
+from lm_eval_legal.protocol.task import Mark, Prediction, Scorer, Scores, Verdict
 from lm_eval_legal.scoring import metrics
 from lm_eval_legal.scoring.lines import Echoes, sort_lines
 from lm_eval_legal.scoring.replies import final_answer, opening_of
@@ -23,7 +23,7 @@ class RankingScorer(Scorer):
 
     def __init__(self, names: Mapping[str, str], instruction: str, language: str, cue: str = "") -> None:
         self._names, self._words = LabelNames(names, language), reply_words(language)
-        self._ids = names.keys()
+        self._labels = names
         self._echoes = Echoes(instruction, self._names.concepts)
         self._told = set(map(fold, [*instruction.splitlines(), *re.split(r"\. |\n", instruction), cue]))
 
@@ -33,11 +33,26 @@ class RankingScorer(Scorer):
     def score_list(self, items: Sequence[str], gold: Sequence[str]) -> Scores:
         return self._scores(_ranking(map(self._concepts, items), gold), gold)
 
+    def marks(self, prediction: Prediction, gold: Sequence[str], text: str) -> list[Mark]:
+        if isinstance(prediction, str):
+            items = self._items(prediction, gold, text)
+        else:
+            items = [Item(self._concepts(item), written=item) for item in prediction]
+        marks = []
+        for item, concept in zip(items, _ranking((item.concepts for item in items), gold), strict=False):
+            if concept:
+                marks.append(Mark(self._labels[concept], Verdict.HIT if concept in gold else Verdict.MISS))
+            elif item.concepts:
+                marks.append(Mark(self._labels[item.concepts[0]], Verdict.REPEAT))
+            else:
+                marks.append(Mark(item.written, Verdict.INVENTED))
+        return marks
+
     def knows(self, item: str) -> bool:
         return bool(self._concepts(item))
 
     def _concepts(self, item: str) -> Sequence[str]:
-        return [item] if item in self._ids else self._names.concepts(item)
+        return [item] if item in self._labels else self._names.concepts(item)
 
     def _scores(self, ranking: list[str | None], gold: Sequence[str]) -> Scores:
         depth = metrics.ranks_scored(len(gold))
@@ -54,13 +69,17 @@ class RankingScorer(Scorer):
 
     def read(self, reply: str, gold: Sequence[str], text: str) -> list[str | None]:
         """Gives the concept at each rank that is scored; None for a repeat or an invented name."""
+        return _ranking((item.concepts for item in self._items(reply, gold, text)), gold)
+
+    def _items(self, reply: str, gold: Sequence[str], text: str) -> list[Item]:
+        """Gives the items of the list that is the reply's answer."""
         depth, answer = metrics.ranks_scored(len(gold)), final_answer(reply)
         # Generation stops after a whole list, so nothing after one may count.
         before, stop, _ = answer.partition(stop_after_rank(depth))
         chosen = choose(self._lists(before, text))
         if stop and not _is_whole(chosen, depth):
             chosen = choose(self._lists(answer, text))
-        return _ranking((item.concepts for item in chosen.items) if chosen else (), gold)
+        return chosen.items if chosen else []
 
     def begins_with_answer(self, reply: str, text: str) -> bool:
         return any(one.has_label for one in self._lists(opening_of(reply), text))

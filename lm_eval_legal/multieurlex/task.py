@@ -12,7 +12,7 @@ from lm_eval_legal.multieurlex.corpus import Corpus
 from lm_eval_legal.multieurlex.labels import LANGUAGES, LEVELS, Level, label_names
 from lm_eval_legal.multieurlex.scorer import RankingScorer
 from lm_eval_legal.multieurlex.source import BENCHMARK
-from lm_eval_legal.protocol.documents import Document, keep_start
+from lm_eval_legal.protocol.documents import DATA_FOLDER, Document, Origin, keep_start
 from lm_eval_legal.protocol.prompts import Example, Template, numbered
 from lm_eval_legal.protocol.settings import Settings, TaskSpec
 from lm_eval_legal.protocol.task import Task
@@ -42,6 +42,7 @@ def ranking_template(level: Level, names: Iterable[str], language: str) -> Templ
 
 class RankingTask(Task):
     benchmark = BENCHMARK
+    title = "ranking"
     version = 3
     headline = "mrp"
     other_metrics = ("p_at_5", "r_at_5", "ndcg_at_5", "invalid")
@@ -50,12 +51,13 @@ class RankingTask(Task):
     def __init__(self, spec: TaskSpec, settings: Settings) -> None:
         super().__init__(spec, settings)
         assert spec.level and spec.language
-        self.level, self.split = LEVELS[spec.level], settings.split
+        self.level = LEVELS[spec.level]
         self.labels = label_names(spec.level, spec.language, settings.data_dir)
         self.labels_asked = self.level.labels_asked
         self.corpus = Corpus(spec.language, spec.level, self.labels, settings.data_dir)
-        self.origin = self.corpus.origin
-        self._set_documents(*self.corpus.documents(self.split, self.max_chars))
+        location = DATA_FOLDER if settings.data_dir else BENCHMARK.source
+        self.origin = Origin(not settings.data_dir, location, split=settings.split)
+        self._set_documents(*self.corpus.documents(settings.split, self.max_chars))
         language = "en" if settings.prompt_lang == "en" else spec.language
         self.template = ranking_template(self.level, self.labels.values(), language)
         line = _TOKENS_PER_BYTE * mean(len(name.encode()) for name in self.labels.values()) + _TOKENS_PER_LINE

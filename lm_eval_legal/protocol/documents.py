@@ -7,8 +7,8 @@ from lm_eval_legal.messages import LegalError
 from lm_eval_legal.text import digest
 
 MAX_DOCUMENT_CHARS = 20_000_000
-# Locations of data that shares no more than a name with a benchmark.
-BUILT, MADE_UP = "built", "made-up sample"
+# The locations of data that is not on the Hub.
+DATA_FOLDER, BUILT, MADE_UP = "data folder", "built", "made-up sample"
 GAP = "\n[…]\n"
 
 
@@ -39,11 +39,14 @@ class Document:
 
 @dataclass(frozen=True)
 class Origin:
-    """Where documents came from. Only the benchmark's own source is `official`."""
+    """Where documents came from. Only what the benchmark's own source has under that split is `official`."""
 
     official: bool
     location: str
     revision: str | None = None
+    # The file in a repository whose layout is not fixed. Of several shards, the first.
+    file: str | None = None
+    split: str = "test"
 
 
 def by_hash(documents: Iterable[Document], seed: int = 0) -> list[Document]:

@@ -6,7 +6,9 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
+from urllib.parse import parse_qsl
 
+from lm_eval_legal.protocol.settings import is_own_key
 from lm_eval_legal.text import digest, sha256
 
 NAMING_ARGUMENTS = ("pretrained", "model")
@@ -15,6 +17,31 @@ VARIANT_ARGUMENTS = (
     *("subfolder", "revision", "base_url", "peft", "delta", "lora_local_path", "gguf_file", "tokenizer"),
     *("enable_thinking", "dtype", "quantization", "load_in_4bit", "load_in_8bit"),
 )
+# These change where and how fast a model runs. A run resumed with other values keeps its replies.
+SPEED_ARGUMENTS = {
+    *("batch_size", "max_batch_size", "max_num_seqs", "device", "gpu_memory_utilization"),
+    *("data_parallel_size", "num_concurrent", "max_retries", "timeout"),
+}
+# These leave the model the same. What they change of a prompt or a reply's room is in the protocol.
+_SAME_MODEL_ARGUMENTS = SPEED_ARGUMENTS | {
+    *(
+        "max_length",
+        "max_model_len",
+        "max_gen_toks",
+        "add_bos_token",
+        "chat_template_args",
+        "think_end_token",
+    ),
+    *("tokenizer_backend", "tokenized_requests", "trust_remote_code", "seed", "cache_dir", "download_dir"),
+    *("tensor_parallel_size", "pipeline_parallel_size", "parallelize", "device_map", "max_memory_per_gpu"),
+    *(
+        "enforce_eager",
+        "enable_prefix_caching",
+        "max_num_batched_tokens",
+        "swap_space",
+        "attn_implementation",
+    ),
+}
 _WEIGHT_ARGUMENTS = (*NAMING_ARGUMENTS, "peft", "delta", "lora_local_path")
 _WEIGHT_SUFFIXES = (".safetensors", ".bin", ".pt", ".pth", ".gguf")
 _CREDENTIALS = re.compile(r"(?<=://)[^/\s]*@|\?\S*")
@@ -30,11 +57,13 @@ class Identity:
     arguments: dict[str, str] = field(default_factory=dict)
     # A hash that changes when other weights stand under the same name.
     weights: str | None = None
+    # A hash of all else that may choose the model, such as the query of an address.
+    others: str | None = None
 
     @classmethod
     def of(cls, model_args: Mapping[str, Any]) -> "Identity":
         marks = [mark for source in _sources(model_args) if (mark := _weights_mark(source, model_args))]
-        return cls(public_arguments(model_args), digest(marks, 8) if marks else None)
+        return cls(public_arguments(model_args), digest(marks, 8) if marks else None, others_mark(model_args))
 
     @property
     def name(self) -> str | None:
@@ -52,6 +81,19 @@ def public_arguments(model_args: Mapping[str, Any]) -> dict[str, str]:
         for name in (*NAMING_ARGUMENTS, *VARIANT_ARGUMENTS)
         if isinstance(model_args.get(name), str | int | Path)
     }
+
+
+def others_mark(model_args: Mapping[str, Any]) -> str | None:
+    """Hashes the arguments that are not published and may choose the model. Keys are left out."""
+    known = {*NAMING_ARGUMENTS, *VARIANT_ARGUMENTS, *_SAME_MODEL_ARGUMENTS}
+    query = dict(parse_qsl(str(model_args.get("base_url") or "").partition("?")[2]))
+    others = {
+        name: value
+        for name, value in model_args.items()
+        if name not in known and not is_own_key(name) and isinstance(value, str | int | float | list | dict)
+    }
+    kept = [without_secrets(others), without_secrets(query)]
+    return digest(kept, 6) if any(kept) else None
 
 
 def without_credentials(text: str) -> str:

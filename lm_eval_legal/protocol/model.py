@@ -34,6 +34,8 @@ class Reply:
     lowered_limit: int | None = None
     # Why it failed.
     error: str = ""
+    # The tokens read and written, where a server has counted them.
+    tokens: tuple[int, int] | None = None
 
 
 @dataclass(frozen=True)

@@ -10,9 +10,10 @@ from typing import Any
 from lm_eval_legal.messages import LegalError
 from lm_eval_legal.protocol.documents import Document
 from lm_eval_legal.protocol.fitting import MOST_REASONING_TOKENS, Budgets, DoesNotFitError, Fitter
+from lm_eval_legal.protocol.identity import without_secrets
 from lm_eval_legal.protocol.model import Constraint, ModelView
 from lm_eval_legal.protocol.prompts import RUN_ON_STOP, ChatMode, Example, Message, stop_after_rank
-from lm_eval_legal.protocol.record import Fitted, Protocol
+from lm_eval_legal.protocol.record import Choices, Fitted, Protocol
 from lm_eval_legal.protocol.task import Task
 from lm_eval_legal.protocol.tokens import defuse
 from lm_eval_legal.text import digest, per_word
@@ -255,6 +256,13 @@ class Plan:
         )
         frames = [self.messages(chars, "", mode) for chars in example_chars]
         return protocol.covering([frames, shortened, self._given, self._longer_tokens])
+
+    def choices(self) -> Choices:
+        return Choices(
+            window=self.model.window.tokens if self.model.window else None,
+            system=self.mode.system,
+            generation={name: str(value) for name, value in without_secrets(self._given).items()},
+        )
 
     def _reasoning_limit(self) -> int:
         return self.budgets(Room.ANSWER if self.misfit(Room.REASONING) else Room.REASONING).reply_tokens

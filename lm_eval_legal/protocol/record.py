@@ -14,7 +14,7 @@ from lm_eval_legal.protocol.task import Prediction, Scorer, Scores, Task
 from lm_eval_legal.scoring.metrics import best_rule
 from lm_eval_legal.text import digest
 
-# Raise it, and migrate in reports/load.py, when a key changes its meaning.
+# Raise it, and migrate in reports/migration.py, when a key changes its meaning.
 RECORD_FORMAT = 2
 
 Doc = dict[str, Any]
@@ -118,6 +118,27 @@ class Training(Struct, frozen=True):
     label_counts: dict[str, int]
 
 
+class Choices(Struct, frozen=True, kw_only=True, omit_defaults=True):
+    """The user's choices that the protocol has only as a hash or by their effect, so that a report can name them."""
+
+    window: int | None = None
+    system: str | None = None
+    generation: dict[str, str] = {}
+
+
+class Cost(Struct, frozen=True):
+    """What all requests of a task took, repeated ones included. A field is None where it is unknown."""
+
+    seconds: float | None = None
+    tokens_read: int | None = None
+    tokens_written: int | None = None
+
+    @classmethod
+    def total(cls, parts: Sequence["Cost"]) -> "Cost":
+        columns = zip(*map(structs.astuple, parts), strict=True)
+        return cls(*(None if None in column else sum(column) for column in columns))
+
+
 class Record(Struct, frozen=True, kw_only=True):
     """One task of a run. It is enough to score the replies again, and to check the run, without the data."""
 
@@ -128,7 +149,6 @@ class Record(Struct, frozen=True, kw_only=True):
     data: Data
     protocol: Protocol
     origin: Origin
-    split: str
     left_out: dict[str, int]
     baseline: float
     baseline_name: str
@@ -139,6 +159,10 @@ class Record(Struct, frozen=True, kw_only=True):
     labels: dict[str, str]
     # The name of the prompt file, and the mark of its words. Each task may have other words from it.
     prompt_file: tuple[str, str] | None = None
+    # A hash of each example.
+    examples: list[str] = []
+    choices: Choices = Choices()
+    cost: Cost = Cost()
 
     @classmethod
     def of(cls, task: Task, scored: Sequence[Document], protocol: Protocol, **of_model: Any) -> "Record":
@@ -148,7 +172,6 @@ class Record(Struct, frozen=True, kw_only=True):
             data=Data.of(task, scored),
             protocol=protocol,
             origin=task.origin,
-            split=task.split,
             left_out=task.left_out,
             baseline=baseline.score,
             baseline_name=baseline.name,
@@ -156,6 +179,7 @@ class Record(Struct, frozen=True, kw_only=True):
             cue=task.template.cue,
             labels=task.labels,
             prompt_file=(file.path.name, file.mark) if (file := task.settings.prompt) else None,
+            examples=example_hashes(task, protocol.shots or 0),
             **of_model,
         )
 
@@ -173,6 +197,10 @@ def signature(data: Data, protocol: Protocol) -> str:
 
 def rows_hash(documents: Sequence[Document], labels: Iterable[str]) -> str:
     return digest([sorted((one.id, one.digest, one.gold) for one in documents), sorted(labels)], 12)
+
+
+def example_hashes(task: Task, shots: int) -> list[str]:
+    return [digest([one.digest, one.gold], 8) for one in task.examples(shots)]
 
 
 def logged_doc(document: Document, text: str, cut: bool) -> Doc:

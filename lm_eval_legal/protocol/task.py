@@ -3,9 +3,10 @@
 from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
+from enum import Enum
 from functools import cached_property
 from pathlib import Path
-from typing import Any, ClassVar
+from typing import Any, ClassVar, NamedTuple
 
 from lm_eval_legal.messages import LegalError, log
 from lm_eval_legal.protocol.documents import Document, Origin, by_hash, keep_ends
@@ -32,6 +33,20 @@ class Benchmark:
     citation: str
 
 
+class Verdict(str, Enum):
+    HIT = "hit"
+    MISS = "miss"
+    INVENTED = "invented"
+    REPEAT = "repeat"
+
+
+class Mark(NamedTuple):
+    """One item of an answer, as it was read and judged."""
+
+    name: str
+    verdict: Verdict
+
+
 class Scorer(ABC):
     @abstractmethod
     def score(self, reply: str, gold: Sequence[str], text: str) -> Scores:
@@ -40,6 +55,10 @@ class Scorer(ABC):
     @abstractmethod
     def score_list(self, items: Sequence[str], gold: Sequence[str]) -> Scores:
         """Scores a list that needs no reading: label ids, label names or norms, with the best first."""
+
+    @abstractmethod
+    def marks(self, prediction: Prediction, gold: Sequence[str], text: str) -> list[Mark]:
+        """Shows how a score came about: each item that a metric reads, in order."""
 
     def knows(self, item: str) -> bool:
         """Tells whether an item of such a list is one of the task's labels, if the task has any."""
@@ -58,6 +77,8 @@ class Task(ABC):
     """A subclass is a kind of task. An instance is one task, with its documents loaded."""
 
     benchmark: ClassVar[Benchmark]
+    # What a report calls this kind.
+    title: ClassVar[str]
     # Raise it with any change that moves scores.
     version: ClassVar[int]
     headline: ClassVar[str]
@@ -76,7 +97,6 @@ class Task(ABC):
     labels: dict[str, str]
     labels_asked = 1
     answer_tokens: int
-    split = "test"
     # A hash of the instruction and the cue, where they are not the pack's own.
     wording: str | None = None
 

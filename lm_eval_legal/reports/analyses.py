@@ -10,7 +10,7 @@ from lm_eval_legal.messages import progress
 from lm_eval_legal.reports.compare import Board, Standing
 from lm_eval_legal.reports.leaderboards import title
 from lm_eval_legal.reports.samples import BANDS, FREQUENT
-from lm_eval_legal.reports.tables import Chart, Section, Table, Value, percent, span
+from lm_eval_legal.reports.tables import Chart, Question, Section, Table, Value, percent, span
 from lm_eval_legal.scoring.statistics import SIGNIFICANT
 
 _PAIRED = ["Difference", "95% interval", "Verdict"]
@@ -25,7 +25,7 @@ def analyses(boards: Sequence[Board], headline_boards: Sequence[Board]) -> Secti
         *(table for table, _ in parts),
     ]
     tables += [label_bands(headline_boards), *language_transfer(boards)]
-    return Section("Analyses", tables, [chart for _, charts in parts for chart in charts])
+    return Section(Question.WHERE, "Analyses", tables, [chart for _, charts in parts for chart in charts])
 
 
 def _spread(boards: Sequence[Board]) -> Table:
@@ -85,6 +85,7 @@ def _few_shot_gain(boards: Sequence[Board]) -> Table:
         for few in board.standings
         if zero.system.shots == 0 < few.system.shots
         and _apart_from_examples(zero) == _apart_from_examples(few)
+        and zero.system.variant in ("", few.system.variant)
     ]
     return Table("Few-shot gain", ["Task", "Model", "Protocol", "Zero-shot", "Few-shot", *_PAIRED], rows)
 
@@ -165,7 +166,7 @@ def _with_size(board: Board) -> Iterator[tuple[float, Standing]]:
 def _fertility(boards: Sequence[Board]) -> tuple[Table, list[Chart]]:
     """Sets fertility against accuracy over the zero-shot classification cells, as the paper does."""
     rows: list[list[str | Value]] = []
-    series = defaultdict(list)
+    series, by_cell = defaultdict(list), defaultdict(set)
     for board in boards:
         if board.group_size is None and board.kind.has_classes and len(board.results[0].record.labels) > 1:
             for standing in board.standings:
@@ -174,13 +175,16 @@ def _fertility(boards: Sequence[Board]) -> tuple[Table, list[Chart]]:
                         [board.name, *standing.names, Value(f"{fertility:.2f}"), percent(standing.score)]
                     )
                     series[standing.system.model].append((fertility, 100 * standing.score))
+                    by_cell[board.columns[0]].add(fertility)
     points = [point for line in series.values() for point in line]
     note = "Fertility is tokens per word, on the first 20 documents of a cell."
     if len(points) > 2 and all(len(set(axis)) > 1 for axis in zip(*points, strict=True)):
         r, p = stats.pearsonr(*zip(*points, strict=True))
         note += f" Pearson r = {r:.2f}, p = {p:.2f}, n = {len(points)}; the paper found r = -0.27, p = 0.14, n = 71."
     name = "Fertility against accuracy"
-    charts = [Chart(name, "tokens per word", "acc", series)] if len(points) > 1 else []
+    # With one tokenizer, it would only compare the cells.
+    has_two_tokenizers = any(len(fertilities) > 1 for fertilities in by_cell.values())
+    charts = [Chart(name, "tokens per word", "acc", series)] if has_two_tokenizers else []
     return Table(
         name, ["Cell", "Model", "Protocol", "Fertility", "acc"], rows if charts else [], note
     ), charts
@@ -224,7 +228,7 @@ def language_transfer(boards: Sequence[Board]) -> Iterator[Table]:
                     family = (
                         board.name.rpartition("_")[0],
                         result.record.data.size,
-                        result.record.split,
+                        result.record.origin.split,
                     )
                     system = standing.system.model, standing.system.protocol, *trained.languages
                     families[family][system][str(result.spec.language)] = standing.score

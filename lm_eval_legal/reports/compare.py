@@ -1,6 +1,6 @@
 """Decides which scores share a ranking, and ranks them."""
 
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
@@ -10,70 +10,22 @@ import numpy as np
 
 from lm_eval_legal import catalog
 from lm_eval_legal.messages import progress
-from lm_eval_legal.protocol.record import Data, Protocol
-from lm_eval_legal.protocol.settings import EXAMPLE_CHARS, TaskSpec
+from lm_eval_legal.protocol.record import Cost
+from lm_eval_legal.protocol.settings import TaskSpec
 from lm_eval_legal.protocol.task import Task
-from lm_eval_legal.reports.load import Result
-from lm_eval_legal.reports.samples import LabelCounts, Samples, read_samples
+from lm_eval_legal.reports.runs import Result
+from lm_eval_legal.reports.samples import Samples
+from lm_eval_legal.reports.systems import Column, System, column_of, systems_of
 from lm_eval_legal.scoring import statistics
 from lm_eval_legal.scoring.metrics import rule_names
-
-# A task, and what was scored of it.
-Column = tuple[str, Data]
-# These follow from the task or the model's window, so they differ between the tasks of one run.
-_BY_TASK = ("reply", "fitted", "example_chars", "thinking", "hash")
-# These follow from the model, so they are spelled out only where one model has run with two.
-_BY_MODEL = ("template", "bos")
-
-
-@dataclass(frozen=True, order=True)
-class System:
-    """A model under the settings that its user chose."""
-
-    model: str
-    setup: tuple[tuple[str, str], ...]
-    has_twin: bool = field(default=False, compare=False)
-
-    @classmethod
-    def of(cls, result: Result) -> "System":
-        fields = {name: str(value) for name, value in result.protocol.fields.items()}
-        hidden = {
-            *_BY_TASK,
-            *(["chars"] if fields.get("chars") == str(result.kind.default_max_chars) else []),
-        }
-        if "fitted" not in fields and fields.get("example_chars") not in (None, str(EXAMPLE_CHARS)):
-            hidden.remove("example_chars")
-        if result.record.prompt_file:
-            fields["wording"] = " ".join(result.record.prompt_file)
-        setup = [item for item in fields.items() if item[0] not in hidden]
-        if any(other.protocol.thinking for other in result.run.results):
-            setup.append(("thinking", "yes"))
-        return cls(result.run.model, tuple(setup))
-
-    @property
-    def chosen(self) -> tuple[tuple[str, str], ...]:
-        """The setup, less what follows from the model."""
-        return tuple(item for item in self.setup if item[0] not in _BY_MODEL)
-
-    def apart_from(self, *names: str) -> "System":
-        return replace(self, setup=tuple(item for item in self.setup if item[0] not in names))
-
-    @property
-    def shots(self) -> int:
-        return int(dict(self.setup).get("shots", 0))
-
-    @property
-    def protocol(self) -> str:
-        words = {"shots": "{}-shot", "prompt": "{}", "thinking": "thinking"}
-        shown = self.setup if self.has_twin else self.chosen
-        return ", ".join(words.get(name, name + "={}").format(value) for name, value in shown)
 
 
 @dataclass
 class Standing:
+    """One system on a board, with a result for each of the board's tasks."""
+
     system: System
     results: list[Result]
-    samples: list[Samples] | None
     repeats: int = 1
     rank: int = 0
     tied: bool = False
@@ -81,6 +33,28 @@ class Standing:
 
     def __str__(self) -> str:
         return ", ".join(self.names)
+
+    @cached_property
+    def samples(self) -> list[Samples] | None:
+        samples = [result.samples for result in self.results if result.samples]
+        return samples if len(samples) == len(self.results) and not self.contradictions else None
+
+    @property
+    def contradictions(self) -> list[str]:
+        return [
+            f"{result.task}: {reason}" if len(self.results) > 1 else reason
+            for result in self.results
+            for reason in result.contradictions
+        ]
+
+    @property
+    def baseline(self) -> float:
+        """The baseline on the text that this system read, which masking and cutting change."""
+        return fmean(result.record.baseline for result in self.results)
+
+    @property
+    def cost(self) -> Cost:
+        return Cost.total([result.record.cost for result in self.results])
 
     def mean(self, metric: str) -> float:
         return fmean(result.scores[metric] for result in self.results)
@@ -111,13 +85,21 @@ class Board:
     name: str
     columns: list[Column]
     standings: list[Standing]
+    # How the documents differ from the benchmark's test set, or the version from the current one.
+    remarks: tuple[str, ...]
     # The number of tasks in the whole group; None for a single task.
     group_size: int | None = None
     p_values: dict[tuple[int, int], float] = field(default_factory=dict)
+    # Those whose samples contradict their score.
+    unranked: list[Standing] = field(default_factory=list)
+
+    @property
+    def everyone(self) -> list[Standing]:
+        return self.standings + self.unranked
 
     @property
     def results(self) -> list[Result]:
-        return self.standings[0].results
+        return self._with_highest_baseline.results
 
     @property
     def kind(self) -> type[Task]:
@@ -129,7 +111,21 @@ class Board:
 
     @property
     def baseline(self) -> float:
-        return fmean(result.record.baseline for result in self.results)
+        return self._with_highest_baseline.baseline
+
+    @cached_property
+    def _with_highest_baseline(self) -> Standing:
+        return max(self.standings or self.unranked, key=lambda standing: standing.baseline)
+
+    @property
+    def is_subset(self) -> bool:
+        return any(data.is_subset for _, data in self.columns)
+
+    @property
+    def is_official(self) -> bool:
+        """Whether the documents are the whole of the benchmark's test set."""
+        is_declared = all(catalog.declared(task) for task, _ in self.columns)
+        return is_declared and not self.is_subset and not set(self.remarks) - set(_version(self.results[0]))
 
     @property
     def baseline_name(self) -> str:
@@ -149,9 +145,11 @@ class Board:
 
     def rank(self) -> "Board":
         """Ranks each system one below all those that are significantly better."""
-        self.standings.sort(key=lambda standing: (-standing.score, standing.system))
+        everyone = sorted(self.standings, key=lambda standing: (-standing.score, standing.system))
+        self.standings = [standing for standing in everyone if not standing.contradictions]
+        self.unranked = [standing for standing in everyone if standing.contradictions]
         sampled = [place for place, standing in enumerate(self.standings) if standing.samples]
-        for standing in self.standings:
+        for standing in everyone:
             standing.interval = _interval(standing)
         if self.design:
             values = [self.standings[place].values for place in sampled]
@@ -174,52 +172,63 @@ class Board:
         return self.standings[better].interval[0] > self.standings[worse].interval[1]
 
 
-def make_boards(results: Iterable[Result], counts: Mapping[str, LabelCounts]) -> list[Board]:
+def make_boards(results: Sequence[Result]) -> list[Board]:
     """Gives the groups' boards, largest first, then one for each task and data signature."""
-    repeats: dict[tuple[Column, System, Protocol], list[Result]] = defaultdict(list)
+    systems = systems_of(results)
+    by_column: dict[Column, dict[System, list[Result]]] = defaultdict(lambda: defaultdict(list))
     for result in sorted(results, key=lambda result: result.recency):
-        repeats[(result.task, result.record.data), System.of(result), result.protocol].append(result)
-    systems = _systems([runs[-1] for runs in repeats.values()])
-    by_column: dict[Column, list[Standing]] = defaultdict(list)
-    for (column, _, _), runs in progress(repeats.items(), "Reading samples"):
-        samples = read_samples(
-            runs[-1], None if runs[-1].spec.made_up else counts.get(runs[-1].spec.level or "")
-        )
-        by_column[column].append(
-            Standing(systems[runs[-1]], runs[-1:], [samples] if samples else None, len(runs))
-        )
-    tasks = [Board(column[0], [column], standings) for column, standings in by_column.items()]
-    tasks.sort(key=_order)
-    return [board.rank() for board in progress([*_group_boards(by_column), *tasks], "Testing")]
+        by_column[column_of(result)][systems[result]].append(result)
+    tasks = {column: _task_board(column, repeats) for column, repeats in by_column.items()}
+    boards = [*_group_boards(tasks, systems), *sorted(tasks.values(), key=_order)]
+    return [board.rank() for board in progress(boards, "Testing")]
 
 
-def _systems(results: Sequence[Result]) -> dict[Result, System]:
-    systems = {result: System.of(result) for result in results}
-    alike = Counter((system.model, system.chosen) for system in set(systems.values()))
-    return {
-        result: replace(one, has_twin=alike[one.model, one.chosen] > 1) for result, one in systems.items()
-    }
+def _task_board(column: Column, repeats: Mapping[System, list[Result]]) -> Board:
+    """Makes a task's board from the latest run of each system."""
+    latest = [runs[-1] for runs in repeats.values()]
+    # A submission that is not verified may claim the signature of other documents.
+    by_trust = sorted(latest, key=lambda result: result.is_unverified)
+    ids = next((result.samples.ids for result in by_trust if result.samples), None)
+    standings = []
+    for result, (system, runs) in zip(latest, repeats.items(), strict=True):
+        if result.samples and result.samples.ids != ids:
+            result = replace(result, contradictions=("its documents are not those of its signature",))
+        standings.append(Standing(system, [result], len({one.run.date for one in runs})))
+    # Equal hashes mean equal documents, so a copy of the official data is the official data.
+    remarks = min((result.data_remarks for result in latest), key=len)
+    return Board(column[0], [column], standings, (*remarks, *_version(latest[0])))
 
 
-def _group_boards(by_column: Mapping[Column, list[Standing]]) -> list[Board]:
-    """Makes a board for each set of a group's tasks that some system has run, with all that have it."""
-    latest: dict[System, dict[Column, Standing]] = defaultdict(dict)
-    for column, standing in sorted(
-        ((column, standing) for column, standings in by_column.items() for standing in standings),
-        key=lambda pair: pair[1].results[0].recency,
-    ):
-        latest[standing.system][column] = standing
+def _version(result: Result) -> list[str]:
+    data = result.record.data
+    if data.scored_by:
+        return [f"version {data.version}, scored by version {data.scored_by}"]
+    return [] if data.version == result.kind.version else [f"version {data.version}"]
+
+
+def _group_boards(tasks: Mapping[Column, Board], systems: Mapping[Result, System]) -> list[Board]:
+    """Makes a board for each set of a group's tasks that some system has run, with all that have it.
+
+    Only tasks with the same remarks go together, so a user's own data never joins the benchmark's.
+    """
+    latest: dict[System, dict[Column, Result]] = defaultdict(dict)
+    for column, board in tasks.items():
+        for standing in board.standings:
+            latest[standing.system][column] = standing.results[0]
+    alike: dict[tuple[System, tuple[str, ...]], list[Result]] = defaultdict(list)
+    for result in sorted(systems, key=lambda result: result.recency):
+        alike[systems[result], tasks[column_of(result)].remarks].append(result)
     boards: dict[tuple[Column, ...], Board] = {}
     for group, members in sorted(_groups(), key=lambda group: len(group[1])):
-        for columns in {
-            columns for has in latest.values() for columns in _column_sets(has, members)
-        } - boards.keys():
-            standings = [
-                _joined(system, [has[column] for column in columns])
-                for system, has in latest.items()
-                if has.keys() >= set(columns)
-            ]
-            boards[columns] = Board(group, list(columns), standings, len(members))
+        for (_, remarks), results in alike.items():
+            for columns in _column_sets([result for result in results if result.task in members]):
+                if columns not in boards:
+                    standings = [
+                        Standing(system, [has[column] for column in columns])
+                        for system, has in latest.items()
+                        if has.keys() >= set(columns)
+                    ]
+                    boards[columns] = Board(group, list(columns), standings, remarks, len(members))
     return sorted(boards.values(), key=_order)
 
 
@@ -237,29 +246,34 @@ def _groups() -> Iterator[tuple[str, set[str]]]:
             yield from ((name, members) for members in by_kind.values())
 
 
-def _column_sets(has: Mapping[Column, Standing], members: set[str]) -> Iterator[tuple[Column, ...]]:
-    """Yields a system's sets of a group's tasks. Whole tasks go together, and so do one run's subsets."""
-    sets: dict[object, dict[str, Column]] = defaultdict(dict)
-    for column, standing in has.items():
-        (result,) = standing.results
-        if column[0] in members:
-            sets[result.run if result.record.data.is_subset else None, result.record.split][column[0]] = (
-                column
-            )
-    return (tuple(columns[task] for task in sorted(columns)) for columns in sets.values() if len(columns) > 1)
+def _column_sets(results: Sequence[Result]) -> list[tuple[Column, ...]]:
+    """Gives the sets that one system's results make: its whole tasks, its subsets, and those of each run.
+
+    A run with --limit scores its small tasks whole, and they stay with its subsets.
+    """
+    limited = {result.run for result in results if result.record.data.is_subset}
+    sets = {
+        _latest_columns(result for result in results if not result.record.data.is_subset),
+        _latest_columns(result for result in results if result.run in limited),
+        *(_latest_columns(one for one in results if one.run is run) for run in {one.run for one in results}),
+    }
+    return [one for one in sets if len(one) > 1 and not any(set(one) < set(other) for other in sets)]
 
 
-def _joined(system: System, parts: Sequence[Standing]) -> Standing:
-    samples = [part.samples[0] for part in parts if part.samples]
-    return Standing(
-        system, [part.results[0] for part in parts], samples if len(samples) == len(parts) else None
-    )
+def _latest_columns(results: Iterable[Result]) -> tuple[Column, ...]:
+    by_task = {result.task: column_of(result) for result in results}
+    return tuple(by_task[task] for task in sorted(by_task))
 
 
 def _interval(standing: Standing) -> statistics.Interval:
     """Gives an interval without samples. The mean of the errors holds however the tasks are correlated."""
+    stated = [result.stated_interval for result in standing.results if result.stated_interval]
+    if len(stated) == len(standing.results):
+        return fmean(low for low, _ in stated), fmean(high for _, high in stated)
     kind = standing.results[0].kind
     errors = [result.scores.get(f"{kind.headline}_stderr", 0) for result in standing.results]
     if not all(errors) or (kind.has_classes and len(errors) == 1):
-        return statistics.wilson(standing.score, min(result.size for result in standing.results))
+        return statistics.wilson(
+            min(max(standing.score, 0), 1), min(result.size for result in standing.results)
+        )
     return statistics.normal(standing.score, fmean(errors))

@@ -6,7 +6,7 @@ from typing import Any
 from lm_eval_legal.reports.compare import Board, Standing
 from lm_eval_legal.reports.leaderboards import leaderboard, pairs, title
 from lm_eval_legal.reports.samples import Samples
-from lm_eval_legal.reports.tables import Section, Table, Value, percent
+from lm_eval_legal.reports.tables import Question, Section, Table, Value, percent
 
 _MOST_CLASSES = 25
 _LABELS_SHOWN = 20
@@ -15,9 +15,9 @@ _LABELS_SHOWN = 20
 def details(board: Board) -> Section:
     tables = [leaderboard(board, all_metrics=True), pairs(board)]
     names = board.results[0].record.labels
-    if board.kind.has_classes and len(names) <= _MOST_CLASSES:
+    if board.kind.has_classes and 1 < len(names) <= _MOST_CLASSES:
         tables += [_confusion(standing, samples, list(names)) for standing, samples in _sampled(board)]
-    elif names:
+    elif len(names) > 1:
         tables.append(_per_label(board, names))
     worst: list[list[str | Value]] = [
         [
@@ -31,7 +31,7 @@ def details(board: Board) -> Section:
         for bad in samples.worst
     ]
     tables.append(Table("Worst replies", ["Model", "Document", board.metric, "Gold", "Reply"], worst))
-    return Section(title(board), tables, is_detail=True)
+    return Section(Question.WHY, title(board), tables)
 
 
 def label_scores(samples: Samples) -> dict[str, dict[str, Any]]:
@@ -62,13 +62,13 @@ def _confusion(standing: Standing, samples: Samples, labels: list[str]) -> Table
 
 
 def _per_label(board: Board, names: dict[str, str]) -> Table:
-    scores = [(standing, label_scores(samples)) for standing, samples in _sampled(board)]
+    scores = [(standing, label_scores(samples)) for standing, samples in _sampled(board) if samples.gold]
     frequent = list(scores[0][1].items())[:_LABELS_SHOWN] if scores else []
     rows: list[list[str | Value]] = [
         [
-            names[label],
+            names.get(label, label),
             Value(str(first["gold"])),
-            *(Value(str(percent(own[label]["f1"])), own[label]["f1"]) for _, own in scores),
+            *(Value(str(percent(f1)), f1) for f1 in (own.get(label, {}).get("f1", 0) for _, own in scores)),
         ]
         for label, first in frequent
     ]

@@ -7,9 +7,14 @@ from pathlib import Path
 from typing import Any
 
 from lm_eval_legal.io.reading import read_yaml
-from lm_eval_legal.protocol.documents import BUILT, MADE_UP
 from lm_eval_legal.reports.compare import Board, Standing
 from lm_eval_legal.reports.tables import Table, Value, percent, span
+from lm_eval_legal.text import digest
+
+MARKS = (
+    "* the best of a column, and its ties; † documents shortened to fit; ? submitted and not verified; "
+    "✗ contradicted by its own samples."
+)
 
 
 def title(board: Board) -> str:
@@ -19,85 +24,84 @@ def title(board: Board) -> str:
         else []
     )
     size = f"{sum(result.size for result in board.results):,} documents"
-    return f"{board.name} ({', '.join([*mean, size, *departures(board)])})"
+    return f"{board.name} ({', '.join([*mean, size, *all_remarks(board)])})"
 
 
-def departures(board: Board) -> list[str]:
-    """Says how a board's documents differ from the benchmark's test set."""
-    subset = ["a subset"] if any(result.record.data.is_subset for result in board.results) else []
-    records = [result.record for result in board.results]
-    places = {record.origin.location for record in records if not record.origin.official}
-    return [*subset, *sorted({record.split for record in records} - {"test"}), *sorted(places)]
+def all_remarks(board: Board) -> list[str]:
+    return ["a subset", *board.remarks] if board.is_subset else list(board.remarks)
+
+
+def view(board: Board) -> dict[str, str]:
+    """Names a task's board in a link. One task may have been run on several sets of documents."""
+    return {"task": board.name, "data": digest(str(board.columns[0][1]), 4)}
 
 
 def leaderboard(board: Board, all_metrics: bool = False) -> Table:
     def everywhere(metric: str) -> bool:
-        return all(metric in result.scores for standing in board.standings for result in standing.results)
+        return all(metric in result.scores for standing in board.everyone for result in standing.results)
 
     def anywhere(metric: str) -> bool:
-        return any(result.scores.get(metric) for standing in board.standings for result in standing.results)
+        return any(result.scores.get(metric) for standing in board.everyone for result in standing.results)
 
-    others = list(filter(everywhere, [*(board.kind.other_metrics if all_metrics else ()), "unparsed"]))
+    figures = published(board)
+    others = [
+        one for one in board.kind.other_metrics if all_metrics or one in [line["metric"] for line in figures]
+    ]
+    others = list(filter(everywhere, [*others, "unparsed"]))
     others += [metric for metric in ("truncated", "failed") if everywhere(metric) and anywhere(metric)]
     others += filter(everywhere, ["cut"])
     rows: list[list[str | Value]] = [
         [
-            f"{standing.rank}{'=' if standing.tied else ''}",
+            f"{standing.rank}{'=' if standing.tied else ''}" if standing.rank else "none",
             standing.system.model,
             percent(standing.score),
-            Value(span(standing.interval), bar=(*standing.interval, board.baseline)),
-            percent(board.baseline),
+            Value(span(standing.interval), bar=(*standing.interval, standing.baseline))
+            if standing.rank
+            else "",
+            percent(standing.baseline),
             *(percent(standing.mean(metric)) for metric in others),
-            _remarks(standing, board),
+            remarks(standing),
         ]
-        for standing in board.standings
+        for standing in board.everyone
     ]
-    blanks = [""] * (2 + len(others))
+    columns = [board.metric, "95% interval", "Baseline", *others]
     references: list[list[str | Value]] = [
-        ["", line["system"], Value(line["score"]), *blanks, f"published, other prompts: {line['source']}"]
-        for line in published(board)
+        [
+            "",
+            line["system"],
+            *(Value(line["score"]) if column == line["metric"] else "" for column in columns),
+            f"published, other prompts: {line['source']}",
+        ]
+        for line in figures
+        if line["metric"] in columns
     ]
     data = board.columns[0][1] if board.group_size is None else ", ".join(task for task, _ in board.columns)
     note = f"Baseline: {board.baseline_name}. Data: {data}."
-    return Table(
-        title(board),
-        ["Rank", "Model", board.metric, "95% interval", "Baseline", *others, "Protocol"],
-        rows,
-        note,
-        references,
-    )
+    return Table(title(board), ["Rank", "Model", *columns, "Protocol"], rows, note, references)
 
 
-def _remarks(standing: Standing, board: Board) -> str:
-    remarks = [standing.protocol]
-    if board.group_size is None:
-        # Two rows may differ only in what the setup leaves out.
-        twins = [other for other in board.standings if other.system.chosen == standing.system.chosen]
-        if len({_budgets(other) for other in twins}) > 1 or len({one.system for one in twins}) < len(twins):
-            remarks = [str(standing.results[0].protocol).replace(",", ", ")]
+def remarks(standing: Standing) -> str:
+    """Gives a standing's protocol, with all that its reader should know."""
+    parts = [standing.protocol, *dict.fromkeys(result.remark for result in standing.results if result.remark)]
     if standing.repeats > 1:
-        remarks.append(f"latest of {standing.repeats} runs")
-    if not standing.samples:
-        remarks.append("no samples, so no paired test")
-    return "; ".join(remarks)
-
-
-def _budgets(standing: Standing) -> object:
-    protocol = standing.results[0].protocol
-    return protocol.reply, protocol.fitted, protocol.example_chars, protocol.thinking
+        parts.append(f"latest of {standing.repeats} runs")
+    if contradictions := standing.contradictions:
+        parts.append(f"NOT RANKED, contradicted: {contradictions[0]}")
+    elif not standing.samples:
+        parts.append("no samples, so no paired test")
+    return "; ".join(parts)
 
 
 def published(board: Board) -> list[dict[str, str]]:
-    """Lists the published figures. Built and made-up data share only a name with the benchmark."""
-    if board.results[0].record.origin.location in (BUILT, MADE_UP):
-        return []
+    """Lists the published figures, if the board has the documents that they are about."""
     return [
         {
             "system": system,
+            "metric": paper.get("metric", board.metric),
             "score": " to ".join(f"{x:.1f}" for x in (score if isinstance(score, list) else [score])),
             "source": paper["source"],
         }
-        for paper in _papers()
+        for paper in (_papers() if board.is_official else ())
         for system, score in paper["scores"].get(board.name, {}).items()
     ]
 
@@ -117,6 +121,8 @@ def pairs(board: Board) -> Table:
         verdict = "" if board.differ(row, column) else ", tie"
         return Value(f"{gap} (p {'< 0.001' if p < 0.001 else f'= {p:.3f}'}{verdict})")
 
+    if not board.p_values:
+        return Table("", [], [])
     places = range(len(board.standings))
     rows: list[list[str | Value]] = [
         [
@@ -130,7 +136,7 @@ def pairs(board: Board) -> Table:
     return Table(
         f"Differences on {title(board)}",
         ["Model", *(f"#{n + 1}" for n in places[1:])],
-        rows if board.p_values else [],
+        rows,
         note,
     )
 
@@ -141,19 +147,19 @@ def heat_maps(boards: Sequence[Board]) -> Iterator[Table]:
         spec = board.results[0].spec
         if board.group_size is None and not spec.made_up:
             family, _ = board.kind.heat_map_place(spec)
-            families[", ".join([family, *departures(board)])].append(board)
+            families[", ".join([family, *all_remarks(board)])].append(board)
     for name, columns in families.items():
-        scores = [
-            {
-                standing.system: standing
-                for standing in sorted(board.standings, key=lambda one: one.results[0].recency)
-            }
-            for board in columns
-        ]
+        scores = [{standing.system: standing for standing in board.everyone} for board in columns]
         systems = sorted({system for column in scores for system in column})
-        best = max(standing.score for board in columns for standing in board.standings) or 1
+        if len(systems) == len(columns) == 1:
+            continue
+        best = max((standing.score for board in columns for standing in board.standings), default=0) or 1
         rows: list[list[str | Value]] = [
-            [system.model, system.protocol, *(_shaded(column.get(system), best) for column in scores)]
+            [
+                system.model,
+                system.protocol,
+                *(_shaded(board, own.get(system), best) for board, own in zip(columns, scores, strict=True)),
+            ]
             for system in systems
         ]
         baseline: list[str | Value] = [
@@ -162,21 +168,32 @@ def heat_maps(boards: Sequence[Board]) -> Iterator[Table]:
             *(percent(board.baseline) for board in columns),
         ]
         metrics = " or ".join(sorted({board.metric for board in columns}))
-        note = f"{metrics} in percent. * the best of a column, and its ties; † documents shortened to fit."
+        note = f"{metrics} in percent. {MARKS}"
         yield Table(name, ["Model", "Protocol", *_column_names(columns)], rows, note, [baseline])
 
 
-def _shaded(standing: Standing | None, best: float) -> str | Value:
+def marked(standing: Standing) -> str:
+    """Writes a score with the marks that `MARKS` explains."""
+    if standing.contradictions:
+        return "✗"
+    is_fitted = any(result.protocol.fitted for result in standing.results)
+    is_unchecked = any(result.is_unverified for result in standing.results)
+    return f"{percent(standing.score)}{'*' * (standing.rank == 1)}{'†' * is_fitted}{'?' * is_unchecked}"
+
+
+def _shaded(board: Board, standing: Standing | None, best: float) -> str | Value:
     if not standing:
         return ""
-    marks = ("*" if standing.rank == 1 else "") + ("†" if standing.results[0].protocol.fitted else "")
-    return Value(f"{percent(standing.score)}{marks}", shade=standing.score / best)
+    if standing.contradictions:
+        return Value(marked(standing))
+    explained = view(board) | {"a": str(standing)} if standing.samples else None
+    return Value(marked(standing), shade=standing.score / best, view=explained)
 
 
 def _column_names(columns: Sequence[Board]) -> list[str]:
     """Names the columns, and tells apart those of one task on different data."""
     names = [board.kind.heat_map_place(board.results[0].spec)[1] for board in columns]
     return [
-        name if names.count(name) == 1 else f"{name} (rows={data.rows} n={data.size})"
-        for name, data in zip(names, (board.results[0].record.data for board in columns), strict=True)
+        name if names.count(name) == 1 else f"{name} ({str(board.columns[0][1]).replace(',', ' ')})"
+        for name, board in zip(names, columns, strict=True)
     ]

@@ -5,9 +5,10 @@ from typing import Any
 
 import msgspec
 
-from lm_eval_legal.catalog import kind_of
+from lm_eval_legal.catalog import declared, kind_of
 from lm_eval_legal.messages import LegalError
-from lm_eval_legal.protocol.record import Data, Fitted, Protocol
+from lm_eval_legal.protocol.documents import Origin
+from lm_eval_legal.protocol.record import Data, Fitted, Protocol, Record
 from lm_eval_legal.protocol.settings import TaskSpec
 
 _SIGNATURE = re.compile(
@@ -19,6 +20,14 @@ _SIGNATURE = re.compile(
     re.VERBOSE,
 )
 _BASELINES = {"mrp": "label frequency", "acc": "majority class", "f1": "every citation"}
+_UNOFFICIAL = re.compile(r"not the official download \((.{1,200})\)")
+_OTHER_SPLIT = re.compile(r"it ran on the (\w+) split")
+# Of a task that the pack lacks, a submission of format 1 tells only the kind, by its metric.
+_STAND_INS: dict[str, dict[str, Any]] = {
+    "mrp": {"level": "level_3", "language": "en"},
+    "acc": {"cell": "own_own"},
+    "f1": {"cell": "ne_own"},
+}
 
 
 def record_from_format_1(record: dict[str, Any], signature: str, where: str) -> dict[str, Any]:
@@ -26,9 +35,38 @@ def record_from_format_1(record: dict[str, Any], signature: str, where: str) -> 
     data, protocol = parse_signature(signature, where)
     try:
         headline = kind_of(msgspec.convert(record.get("spec"), TaskSpec)).headline
-    except msgspec.ValidationError as error:
+        origin = {**record["origin"], "split": record["split"]}
+    except (msgspec.ValidationError, KeyError, TypeError) as error:
         raise LegalError(f"{where} is damaged ({error}). Restore it.") from None
-    return {"baseline_name": _BASELINES[headline], **record, "format": 2, "data": data, "protocol": protocol}
+    added = {"format": 2, "data": data, "protocol": protocol, "origin": origin}
+    return {"baseline_name": _BASELINES[headline], **record, **added}
+
+
+def record_from_submission_1(entry: dict[str, Any], where: str) -> Record:
+    """Makes the record of a task from the little that a submission of format 1 says of it."""
+    task, reasons = entry["task"], "\n".join(entry["nonstandard"])
+    data, protocol = parse_signature(entry["signatures"][task], where)
+    if config := declared(task):
+        spec = TaskSpec.from_config(config)
+    else:
+        spec = TaskSpec(task, **_STAND_INS.get(entry["metric"], {}))
+    kind = kind_of(spec)
+    unofficial, split = _UNOFFICIAL.search(reasons), _OTHER_SPLIT.search(reasons)
+    return Record(
+        spec=spec,
+        data=data,
+        protocol=protocol,
+        origin=Origin(
+            official=not unofficial,
+            location=unofficial[1] if unofficial else kind.benchmark.source,
+            split=split[1] if split else "test",
+        ),
+        left_out={},
+        baseline=entry["baseline"] / 100,
+        baseline_name=_BASELINES[kind.headline],
+        instruction="",
+        labels={},
+    )
 
 
 def parse_signature(signature: str, where: str) -> tuple[Data, Protocol]:

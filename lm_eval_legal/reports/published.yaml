@@ -1,5 +1,5 @@
 # Published scores in percent. All come from other prompts, parsers or models than the pack's.
-# A pair is the lowest and highest of several models.
+# A figure is of the task's headline metric, unless `metric` names another. A pair is the lowest and highest of several models.
 - source: Chalkidis et al. 2021, quoted second-hand
   scores:
     multieurlex_en: {fine-tuned BERT: 67.7, fine-tuned XLM-R: 67.4}
@@ -30,7 +30,8 @@
     mlb_jfc_cz: {"7 frontier models, 0-shot": [0.4, 74.7], "7 frontier models, 3-shot": [14.6, 83.3]}
     mlb_ctc_lt: {"7 frontier models, 0-shot": [74.6, 100], "7 frontier models, 3-shot": [97.6, 100]}
     mlb_ccp_lt: {"7 frontier models, 0-shot": [2.3, 56.9], "7 frontier models, 3-shot": [7.6, 26]}
-- source: Ovcharov 2026, table 6; exact strings, so compare with f1_exact
+- source: Ovcharov 2026, table 6; exact strings
+  metric: f1_exact
   scores:
     mlb_ne_pl: {"7 frontier models, 0-shot": [3.7, 4.4], "7 frontier models, 3-shot": [3.7, 4.9]}
     mlb_ne_cz: {"7 frontier models, 0-shot": [0.2, 0.7], "7 frontier models, 3-shot": [11.6, 34.6]}

@@ -1,20 +1,25 @@
 """Puts a report together, as tables for people and as data for programs."""
 
-from collections.abc import Iterable
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 from typing import Any
+
+from msgspec import structs
 
 from lm_eval_legal.messages import LegalError, log, progress
 from lm_eval_legal.reports import leaderboards
 from lm_eval_legal.reports.analyses import analyses
 from lm_eval_legal.reports.compare import Board, Standing, make_boards
 from lm_eval_legal.reports.details import details, label_scores
-from lm_eval_legal.reports.leaderboards import heat_maps
-from lm_eval_legal.reports.load import find_runs
+from lm_eval_legal.reports.examining import examine
+from lm_eval_legal.reports.load import harness_runs, nothing_found, tell_namesakes_apart
+from lm_eval_legal.reports.overview import overview
+from lm_eval_legal.reports.reference import Reference
 from lm_eval_legal.reports.samples import training_counts
-from lm_eval_legal.reports.tables import Section
+from lm_eval_legal.reports.submission import submitted_runs
+from lm_eval_legal.reports.tables import Question, Section, Table
 
 REPORT_FORMAT = 1
 LEGEND = (
@@ -29,8 +34,10 @@ class Report:
     boards: list[Board]
 
     @classmethod
-    def of(cls, paths: Iterable[Path], label_bands: bool, data_dir: Path | None) -> "Report":
-        results = [result for file in find_runs(paths) for result in file.results]
+    def of(cls, paths: Sequence[Path], label_bands: bool, data_dir: Path | None) -> "Report":
+        if not (runs := harness_runs(paths) + submitted_runs(paths)):
+            raise nothing_found(paths)
+        results = [result for run in tell_namesakes_apart(runs) for result in run.results]
         scored = [result for result in results if result.kind.headline in result.scores]
         if not scored:
             raise LegalError(
@@ -40,7 +47,8 @@ class Report:
             log.warning(
                 f"Leaving out {len(results) - len(scored)} tasks without scores; `rescore` gives them some."
             )
-        return cls(make_boards(scored, training_counts(scored, label_bands, data_dir)))
+        counts = training_counts(scored, label_bands, data_dir)
+        return cls(make_boards(examine(scored, Reference(data_dir), counts)))
 
     @cached_property
     def sections(self) -> list[Section]:
@@ -50,18 +58,19 @@ class Report:
             (column, standing.system)
             for board in groups
             for column in board.columns
-            for standing in board.standings
+            for standing in board.everyone
         }
         alone = [
             board
             for board in tasks
-            if any((board.columns[0], one.system) not in grouped for one in board.standings)
+            if any((board.columns[0], one.system) not in grouped for one in board.everyone)
         ]
         headline = groups + alone
         sections = [
-            Section("Leaderboards", list(map(leaderboards.leaderboard, headline))),
-            Section("Heat maps", list(heat_maps(self.boards))),
-            Section("Is the difference real?", list(map(leaderboards.pairs, headline))),
+            overview(self.boards),
+            Section(Question.WHERE, "Heat maps", list(leaderboards.heat_maps(self.boards))),
+            Section(Question.WHERE, "Leaderboards", list(map(leaderboards.leaderboard, headline))),
+            Section(Question.WHERE, "Is the difference real?", list(map(leaderboards.pairs, headline))),
             analyses(self.boards, headline),
             *map(details, progress(tasks, "Making tables")),
         ]
@@ -71,16 +80,21 @@ class Report:
         return [section for section in filled if section.tables]
 
     def data(self) -> dict[str, Any]:
-        summary = next((section.tables for section in self.sections if section.title == "Analyses"), [])
+        tables = {section.title: section.tables for section in self.sections}
         return {
             "format": REPORT_FORMAT,
             "unit": "percent",
             "boards": list(map(_board_data, self.boards)),
-            "analyses": {
-                table.title: [dict(zip(table.header, map(str, row), strict=True)) for row in table.rows]
-                for table in summary
-            },
+            "overview": _as_data(tables["Overview"]),
+            "analyses": _as_data(tables.get("Analyses", [])),
         }
+
+
+def _as_data(tables: Sequence[Table]) -> dict[str, list[dict[str, str]]]:
+    return {
+        table.title: [dict(zip(table.header, map(str, row), strict=True)) for row in table.rows]
+        for table in tables
+    }
 
 
 def in_percent(fraction: float) -> float:
@@ -97,9 +111,7 @@ def _board_data(board: Board) -> dict[str, Any]:
         "baseline": in_percent(board.baseline),
         "baseline_name": board.baseline_name,
         "published_with_other_prompts": leaderboards.published(board),
-        "standings": [
-            standing_data(standing) | _sample_data(standing, board) for standing in board.standings
-        ],
+        "standings": [standing_data(standing) | _sample_data(standing, board) for standing in board.everyone],
         "pairs": [
             {"a": a, "b": b, "p": p, "tie": not board.differ(a, b)} for (a, b), p in board.p_values.items()
         ],
@@ -123,7 +135,13 @@ def standing_data(standing: Standing) -> dict[str, Any]:
 
 
 def _sample_data(standing: Standing, board: Board) -> dict[str, Any]:
-    data: dict[str, Any] = {"rank": standing.rank, "tied": standing.tied}
+    data: dict[str, Any] = {
+        "rank": standing.rank or None,
+        "tied": standing.tied,
+        "remarks": leaderboards.remarks(standing),
+        "contradictions": standing.contradictions,
+        "cost": structs.asdict(standing.cost),
+    }
     if standing.samples and not board.group_size:
         (samples,) = standing.samples
         data["label_f1"] = {

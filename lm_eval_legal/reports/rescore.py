@@ -12,7 +12,7 @@ from typing import Any
 
 from msgspec import structs
 
-from lm_eval_legal import __version__
+from lm_eval_legal import __version__, catalog
 from lm_eval_legal.harness.conventions import standard_error
 from lm_eval_legal.io.reading import Row, read_jsonl, read_users_jsonl, require_file
 from lm_eval_legal.io.writing import replacing
@@ -21,7 +21,8 @@ from lm_eval_legal.protocol.predictions import checked_predictions, external_pro
 from lm_eval_legal.protocol.record import Record, score_doc
 from lm_eval_legal.protocol.settings import is_own_key
 from lm_eval_legal.protocol.task import Scores, Task
-from lm_eval_legal.reports.load import Result, Run
+from lm_eval_legal.reports.load import SampleFile, harness_run
+from lm_eval_legal.reports.runs import Result, Run
 from lm_eval_legal.scoring.metrics import aggregate
 from lm_eval_legal.scoring.statistics import error_of_mean
 
@@ -29,15 +30,13 @@ from lm_eval_legal.scoring.statistics import error_of_mean
 ByUnit = dict[str, dict[str, Any]]
 
 
-def rescored_samples(result: Result) -> Iterator[Row]:
+def _rescored_samples(result: Result) -> Iterator[Row]:
     """Yields each logged sample with new scores. Raises unless the file has one for every document."""
-    path, record = result.samples_path, result.record
-    if not path:
+    if not isinstance(result.log, SampleFile):
         raise LegalError(
             f"{result.run.path} has no sample file for {result.task}. Run lm_eval with --log_samples."
         )
-    scorer = result.kind.make_scorer(record.spec, record.labels, record.instruction, record.cue)
-    ids = []
+    path, scorer, ids = result.log.path, result.scorer, []
     for where, sample in progress(read_jsonl(path), result.task, result.size):
         try:
             scores = score_doc(scorer, sample["doc"], sample["filtered_resps"][0])
@@ -62,7 +61,7 @@ def rescore_run(run: Run) -> Run:
     try:
         for result in progress(run.results, "Rescoring"):
             written.append(run.path.with_name(f"samples_{result.task}_{stamp}.jsonl"))
-            samples = logging_to(written[-1], rescored_samples(result))
+            samples = logging_to(written[-1], _rescored_samples(result))
             scores = task_scores(_noting(samples, result, by_unit.setdefault(result.task, {})))
             names = {key: value for key, value in content["results"][result.task].items() if "," not in key}
             content["results"][result.task] = names | scores
@@ -83,7 +82,9 @@ def rescore_run(run: Run) -> Run:
 def _as_rescored(result: Result) -> Record:
     version, data = result.kind.version, result.record.data
     scored_by = None if version == data.version else version
-    return structs.replace(result.record, data=structs.replace(data, scored_by=scored_by))
+    return structs.replace(
+        result.record, model=result.run.identity, data=structs.replace(data, scored_by=scored_by)
+    )
 
 
 def _noting(samples: Iterable[Row], result: Result, by_unit: ByUnit) -> Iterator[Row]:
@@ -111,13 +112,17 @@ def _group_scores(
 ) -> Scores:
     scores = dict(old["results"][group])
     leaves = list(_leaves(group, old["group_subtasks"]))
-    for key in [key for key in scores if "," in key and "_stderr," not in key]:
-        members = [leaf for leaf in leaves if key in old["results"][leaf]]
-        before, after = ([content["results"][leaf][key] for leaf in members] for content in (old, new))
+    # After --predict_only a group has no scores, and only the catalog tells which it should have.
+    declared = catalog.index().get(group, {}).get("aggregate_metric_list", [])
+    keys = [key for key in scores if "," in key and "_stderr," not in key]
+    for key in keys or [f"{entry['metric']},none" for entry in declared]:
+        members = [leaf for leaf in leaves if key in new["results"][leaf]]
         if by_unit.keys().isdisjoint(members):
             continue
+        before = [old["results"][leaf][key] for leaf in members if key in old["results"][leaf]]
+        after = [new["results"][leaf][key] for leaf in members]
         # A results file doesn't say whether a user's group weights by size, but its old number does.
-        by_size = not isclose(fmean(before), scores[key], abs_tol=1e-12)
+        by_size = key in scores and not isclose(fmean(before), scores[key], abs_tol=1e-12)
         weights = [old["results"][leaf]["sample_len"] if by_size else 1 for leaf in members]
         error_key = key.replace(",", "_stderr,")
         errors = [new["results"][leaf].get(error_key, "N/A") for leaf in members]
@@ -186,4 +191,4 @@ def logging_to(path: Path, samples: Iterable[Row]) -> Iterator[Row]:
 def write_results(path: Path, content: dict[str, Any]) -> Run:
     with replacing(path) as output:
         json.dump(content, output, indent=2, ensure_ascii=False)
-    return Run(path, content)
+    return harness_run(path, content)

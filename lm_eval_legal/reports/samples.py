@@ -1,4 +1,4 @@
-"""Boils a task's sample file down to what a report shows. A full run's files hold gigabytes of prompts."""
+"""Boils a task's samples down to what a report shows."""
 
 import heapq
 import sys
@@ -9,13 +9,9 @@ from pathlib import Path
 from statistics import fmean
 from typing import Any
 
-import msgspec
 import numpy as np
-from msgspec import Struct
 
-from lm_eval_legal.messages import log
-from lm_eval_legal.protocol.task import Prediction
-from lm_eval_legal.reports.load import Result
+from lm_eval_legal.reports.runs import Result, Sample
 from lm_eval_legal.scoring.metrics import CUTOFF, precision_at_5, recall_at_5
 
 _WORST = 3
@@ -26,30 +22,16 @@ FREQUENT = 50
 LabelCounts = Mapping[str, int]
 
 
-class _Doc(Struct):
-    id: str
-    gold: list[str]
-    answer: list[str | None] | None
-
-
-class _Sample(Struct):
-    """What a report reads of a sample. The decoder skips the text and the prompt."""
-
-    doc: _Doc
-    filtered_resps: tuple[Prediction]
-
-    @property
-    def reply(self) -> str:
-        (prediction,) = self.filtered_resps
-        return prediction if isinstance(prediction, str) else "\n".join(prediction)
-
-
 @dataclass(frozen=True)
 class Samples:
-    """What a report needs of a task's samples. `values` are the headline scores in the order of `ids`."""
+    """What a report needs of a task's samples. The arrays are in the order of `ids`."""
 
-    ids: list[str]
+    ids: tuple[str, ...]
+    # The headline scores.
     values: np.ndarray
+    places: np.ndarray
+    is_unparsed: np.ndarray
+    is_truncated: np.ndarray
     # How often each label is gold, is answered within the first R ranks, and both.
     gold: Counter[str]
     answered: Counter[str | None]
@@ -59,50 +41,35 @@ class Samples:
     # P@5 and R@5 by training frequency, where that is known.
     bands: dict[str, tuple[float, float]]
 
-
-def read_samples(result: Result, counts: LabelCounts | None) -> Samples | None:
-    """Reads a result's sample file. Gives None, with a warning, unless it is whole and belongs to these scores."""
-    if not (path := result.samples_path):
-        return None
-    kind = msgspec.defstruct(
-        "Sample", [("score", float)], bases=(_Sample,), rename={"score": result.kind.headline}
-    )
-    decode = msgspec.json.Decoder(kind).decode
-    try:
-        with path.open("rb", buffering=2**20) as file:
-            samples: list[Any] = sorted(
-                (decode(line) for line in file if not line.isspace()), key=lambda one: one.doc.id
-            )
-    except (msgspec.MsgspecError, ValueError) as error:
-        log.warning(f"Not using {path}: it is damaged ({error}).")
-        return None
-    values = [sample.score for sample in samples]
-    if len(samples) != result.size or abs(fmean(values) - result.score) > 1e-9:
-        log.warning(
-            f"Not using {path}: its {len(samples)} samples do not give the score in {result.run.path.name}."
+    @classmethod
+    def of(cls, result: Result, given: Iterable[Sample], counts: LabelCounts | None) -> "Samples":
+        samples = sorted(given, key=lambda one: one.doc["id"])
+        answers = [
+            (one.doc["gold"], one.doc["answer"]) for one in samples if one.doc.get("answer") is not None
+        ]
+        first_ranks = [(gold, answer[: len(gold)]) for gold, answer in answers]
+        worst = [one for one in heapq.nsmallest(_WORST, samples, key=lambda one: one.score) if one.score < 1]
+        return cls(
+            ids=tuple(sys.intern(one.doc["id"]) for one in samples),
+            values=np.array([one.score for one in samples]),
+            places=np.array([one.place for one in samples]),
+            is_unparsed=np.array([one.is_unparsed for one in samples]),
+            is_truncated=np.array([one.is_unparsed and one.doc.get("at_limit", False) for one in samples]),
+            gold=Counter(label for gold, _ in first_ranks for label in gold),
+            answered=Counter(label for _, answer in first_ranks for label in answer),
+            correct=Counter(label for gold, answer in first_ranks for label in answer if label in gold),
+            confusion=Counter((gold[0], answer[0]) for gold, answer in answers if result.kind.has_classes),
+            bands=band_scores(answers, counts) if counts else {},
+            worst=[
+                {
+                    "id": one.doc["id"],
+                    "score": one.score,
+                    "gold": one.doc.get("gold", []),
+                    "reply": one.reply[:_REPLY_CHARS],
+                }
+                for one in worst
+            ],
         )
-        return None
-    answers = [(one.doc.gold, one.doc.answer) for one in samples if one.doc.answer is not None]
-    first_ranks = [(gold, answer[: len(gold)]) for gold, answer in answers]
-    worst = [one for one in heapq.nsmallest(_WORST, samples, key=lambda one: one.score) if one.score < 1]
-    return Samples(
-        ids=[sys.intern(sample.doc.id) for sample in samples],
-        values=np.array(values),
-        gold=Counter(label for gold, _ in first_ranks for label in gold),
-        answered=Counter(label for _, answer in first_ranks for label in answer),
-        correct=Counter(label for gold, answer in first_ranks for label in answer if label in gold),
-        confusion=Counter((gold[0], answer[0]) for gold, answer in answers if result.kind.has_classes),
-        bands=band_scores(answers, counts) if counts else {},
-        worst=[
-            {
-                "id": one.doc.id,
-                "score": one.score,
-                "gold": one.doc.gold,
-                "reply": one.reply[:_REPLY_CHARS],
-            }
-            for one in worst
-        ],
-    )
 
 
 def training_counts(
@@ -119,7 +86,7 @@ def training_counts(
             continue
         if read_split and level not in counts:
             counts[level] = result.kind.training_counts(result.spec, result.record.labels, data_dir)
-        elif not read_split and trained and trained.level == level:
+        elif not read_split and trained and trained.level == level and not result.run.is_submitted:
             counts[level] = max(
                 counts.get(level, {}), trained.label_counts, key=lambda one: sum(one.values())
             )

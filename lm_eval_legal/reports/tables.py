@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
+from enum import Enum
 
 from lm_eval_legal.scoring.statistics import Interval
 
@@ -15,6 +16,8 @@ class Value:
     shade: float | None = None
     # Interval and baseline, for a format that can draw them.
     bar: tuple[float, float, float] | None = None
+    # The view of the page's documents that explains it.
+    view: dict[str, str] | None = None
 
     def __str__(self) -> str:
         return self.text
@@ -59,14 +62,23 @@ class Chart:
     # x and y of each series' points.
     series: dict[str, list[tuple[float, float]]]
     log_x: bool = False
+    baseline: float | None = None
+
+
+class Question(Enum):
+    """What a reader wants to know, in the report's order."""
+
+    WHICH = "Which model should I take?"
+    WHERE = "Where is it weak?"
+    WHY = "Why?"
 
 
 @dataclass(frozen=True)
 class Section:
+    question: Question
     title: str
     tables: list[Table]
     charts: list[Chart] = field(default_factory=list)
-    is_detail: bool = False
 
 
 def percent(fraction: float, signed: bool = False) -> Value:

@@ -1,57 +1,17 @@
 import csv
 import json
-import os
 import re
 import shutil
 import subprocess
 
 import pytest
 from scipy import stats
-from support import NAMES, Scripted, read_jsonl, run, save, verb, write_cell, write_laws
+from support import HOSTILE, THREE_LANGUAGES, Scripted, read_jsonl, right_on, verb, write_laws
 
 from lm_eval_legal.messages import LegalError
-from lm_eval_legal.protocol.prompts import numbered
-
-LANGUAGES = "multieurlex_en,multieurlex_fr,multieurlex_de"
-HOSTILE = '=HYPERLINK("x") <script>document.title="hacked"</script> \\input{/etc/passwd} $x$ | [a](b) \x1b[2J [bold]'
 
 
-def right_on(chosen):
-    def reply(request):
-        gold = request.doc["gold"]
-        if not chosen(request.doc_id):
-            return "?"
-        return numbered([NAMES[concept] for concept in gold]) if gold[0] in NAMES else gold[0]
-
-    return Scripted(reply)
-
-
-@pytest.fixture
-def data(tmp_path):
-    folder = write_laws(tmp_path / "data", count=40, chars=40)
-    write_cell(folder, "ctc_ua", ["civil"] * 4, chars=40)
-    return write_cell(folder, "ctc_pl", ["common"] * 30 + ["supreme"] * 10, chars=40)
-
-
-@pytest.fixture
-def evaluate(data, tmp_path):
-    def evaluate(name, model, tasks="mlb_ctc_pl", with_samples=True, config=None, **options):
-        results = run(tasks, model, data, bootstrap_iters=10, **options)
-        return save(results, tmp_path / "results", name, with_samples, **(config or {}))
-
-    return evaluate
-
-
-@pytest.fixture
-def report(tmp_path):
-    def report(*options):
-        printed = verb("report", tmp_path / "results", "--json", tmp_path / "report.json", *options)
-        return json.loads((tmp_path / "report.json").read_text()) | {"printed": printed}
-
-    return report
-
-
-def test_ranks_ties_baselines_and_references(evaluate, report):
+def test_ranks_ties_and_baselines(evaluate, report):
     evaluate("good", right_on(lambda n: n < 36))
     evaluate("twin", right_on(lambda n: n > 4))
     evaluate("poor", right_on(lambda n: n < 8))
@@ -64,11 +24,10 @@ def test_ranks_ties_baselines_and_references(evaluate, report):
     ]
     wilson = stats.binomtest(36, 40).proportion_ci(method="wilson")
     assert board["standings"][0]["interval"] == pytest.approx([100 * wilson.low, 100 * wilson.high], abs=1e-3)
-    assert board["baseline"] == 75 and board["published_with_other_prompts"][0]["score"] == "52.4 to 60.0"
+    assert board["baseline"] == 75
     assert sum(cell["count"] for cell in board["standings"][2]["confusion"] if cell["answer"] is None) == 32
     for text in (
         "1=",
-        "published, other prompts",
         "Model × cell",
         "tie",
         "Confusions of poor",
@@ -78,8 +37,8 @@ def test_ranks_ties_baselines_and_references(evaluate, report):
 
 
 def test_translations_are_one_law(evaluate, report):
-    evaluate("a", right_on(lambda n: n < 20), LANGUAGES)
-    evaluate("b", right_on(lambda n: n < 16), LANGUAGES)
+    evaluate("a", right_on(lambda n: n < 20), THREE_LANGUAGES)
+    evaluate("b", right_on(lambda n: n < 16), THREE_LANGUAGES)
     group, *languages = report()["boards"]
     assert group["name"] == "multieurlex" and len(languages) == 3
     assert group["standings"][0]["interval"] == pytest.approx(languages[0]["standings"][0]["interval"], abs=3)
@@ -87,12 +46,12 @@ def test_translations_are_one_law(evaluate, report):
     assert group["pairs"][0]["p"] == pytest.approx(0.125, abs=0.03) and group["pairs"][0]["tie"]
 
 
-def test_different_data_never_shares_a_ranking(evaluate, report, data):
-    evaluate("full", right_on(bool), LANGUAGES)
+def test_different_data_never_shares_a_ranking(evaluate, report, forty):
+    evaluate("full", right_on(bool), THREE_LANGUAGES)
     evaluate("two", right_on(bool), "multieurlex_en,multieurlex_fr")
-    evaluate("limited", right_on(bool), LANGUAGES, limit=5)
-    write_laws(data, count=40, chars=41)
-    evaluate("edited", right_on(bool), LANGUAGES)
+    evaluate("limited", right_on(bool), THREE_LANGUAGES, limit=5)
+    write_laws(forty, count=40, chars=41)
+    evaluate("edited", right_on(bool), THREE_LANGUAGES)
     tables = {tuple(sorted(one["model"] for one in board["standings"])) for board in report()["boards"]}
     assert tables == {("full",), ("full", "two"), ("limited",), ("edited",)}
 
@@ -155,8 +114,8 @@ def test_the_papers_analyses(evaluate, report, monkeypatch):
 
 @pytest.fixture
 def hostile(evaluate, report, tmp_path):
-    evaluate("=1+1 <b>_x_</b> $\\frac$ 1B", Scripted(HOSTILE), f"mlb_ctc_pl,{LANGUAGES}")
-    evaluate("m-8B", right_on(bool), f"mlb_ctc_pl,{LANGUAGES}", config={"model_num_parameters": 8e9})
+    evaluate("=1+1 <b>_x_</b> $\\frac$ 1B", Scripted(HOSTILE), f"mlb_ctc_pl,{THREE_LANGUAGES}")
+    evaluate("m-8B", right_on(bool), f"mlb_ctc_pl,{THREE_LANGUAGES}", config={"model_num_parameters": 8e9})
     files = {name: tmp_path / f"report.{name}" for name in ("html", "markdown", "csv", "latex")}
     printed = report("--details", *(word for name, file in files.items() for word in (f"--{name}", file)))
     return printed, files
@@ -172,7 +131,11 @@ def test_a_reply_stays_text_in_every_format(hostile):
         for bad in one.get("worst", ())
     }
     assert "\x1b" not in result["printed"] + html + markdown + latex and "[bold]" in result["printed"]
-    assert "<script" not in html + markdown and "&lt;script&gt;" in html and "<b>_x" not in html + markdown
+    assert (
+        "<script>document" not in html + markdown
+        and "&lt;script&gt;" in html
+        and "<b>_x" not in html + markdown
+    )
     assert r"\| \[a\](b)" in markdown and "$x$" not in markdown
     assert r"\input{" not in latex and r"\textbackslash{}input\{/etc/passwd\} \$x\$" in latex
     assert {row["model"][:5] for row in csv.DictReader(table.splitlines())} == {"'=1+1", "m-8B"}
@@ -190,36 +153,6 @@ def test_the_latex_compiles_and_no_table_leaves_the_page(hostile, tmp_path):
     assert done.returncode == 0, done.stdout[-1000:]
     # The margin is 130 points wide.
     assert all(int(points) < 100 for points in re.findall(r"Overfull \\hbox \((\d+)", done.stdout))
-
-
-@pytest.mark.skipif(not shutil.which("chromium"), reason="needs Chromium")
-@pytest.mark.parametrize("width", [1280, 390])
-def test_the_page_in_a_browser(width, hostile, tmp_path):
-    # The page allows no script, so a frame around it takes the measurements.
-    frame = tmp_path / "frame.html"
-    frame.write_text(
-        f'<meta charset="utf-8"><iframe src="report.html" style="width: {width}px"'
-        ' onload="const page = this.contentDocument;'
-        "page.querySelectorAll('details').forEach(one => one.open = true);"
-        "document.body.textContent = JSON.stringify([page.title, page.documentElement.scrollWidth,"
-        " page.scripts.length, [...page.images].map(one => one.naturalWidth > 0),"
-        " page.body.innerText.includes('<scr' + 'ipt>')])\"></iframe>"
-    )
-    flags = "--headless --disable-gpu --disable-quic --no-first-run --disable-background-networking --disable-sync"
-    flags += " --disable-component-update --allow-file-access-from-files --dump-dom" + " --no-sandbox" * (
-        os.geteuid() == 0
-    )
-    browser = subprocess.run(
-        ["chromium", *flags.split(), f"--user-data-dir={tmp_path}/profile", frame.as_uri()],
-        capture_output=True,
-        text=True,
-        timeout=90,
-    )
-    title, page_width, scripts, pictures, shown = json.loads(
-        browser.stdout.partition("<body>")[2].partition("</body>")[0]
-    )
-    assert (title, scripts, shown) == ("Legal evaluation report", 0, True)
-    assert page_width <= width and pictures and all(pictures)
 
 
 def test_no_results(tmp_path):

@@ -10,8 +10,9 @@ from rich.console import Console
 from rich.table import Table as TerminalTable
 from rich.text import Text
 
+from lm_eval_legal.reports.leaderboards import remarks
 from lm_eval_legal.reports.report import LEGEND, Report, in_percent
-from lm_eval_legal.reports.tables import Table
+from lm_eval_legal.reports.tables import Question, Table
 from lm_eval_legal.text import printable
 
 _MARKDOWN = {"<": "&lt;", ">": "&gt;", "&": "&amp;", "\n": "<br>", "$": "&#36;", "@": "&#64;"} | {
@@ -66,19 +67,23 @@ def as_csv(report: Report) -> str:
     output = io.StringIO()
     writer = csv.writer(output, lineterminator="\n")
     numbers = ["score", "low", "high", "baseline", "unparsed", "cut", "truncated", "failed"]
-    writer.writerow(["task", "model", "protocol", "metric", "data", "rank", "tied", "documents", *numbers])
+    writer.writerow(
+        ["task", "model", "protocol", "metric", "data", "rank", "tied", "documents", *numbers, "remarks"]
+    )
     for board in report.boards:
         data = " ".join(str(data) for _, data in board.columns)
-        for standing in board.standings:
+        for standing in board.everyone:
             rates = (
-                standing.mean(name) if name in standing.results[0].scores else None for name in numbers[4:]
+                standing.mean(name) if all(name in result.scores for result in standing.results) else None
+                for name in numbers[4:]
             )
-            values = (standing.score, *standing.interval, board.baseline, *rates)
+            values = (standing.score, *standing.interval, standing.baseline, *rates)
             writer.writerow(
                 [
                     *map(text, (board.name, standing.system.model, standing.protocol, board.metric, data)),
-                    *(standing.rank, standing.tied, sum(result.size for result in board.results)),
+                    *(standing.rank or "", standing.tied, sum(result.size for result in board.results)),
                     *("" if value is None else in_percent(value) for value in values),
+                    text(remarks(standing)),
                 ]
             )
     return output.getvalue()
@@ -94,7 +99,7 @@ def show(report: Report, with_details: bool) -> None:
         console.width = 10_000
     console.print(LEGEND)
     for section in report.sections:
-        if with_details or not section.is_detail:
+        if with_details or section.question is not Question.WHY:
             console.print(f"\n{printable(section.title)}", style="bold underline")
             for table in section.tables:
                 console.print(f"\n{printable(table.title)}", style="bold")

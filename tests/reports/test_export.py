@@ -3,22 +3,14 @@ import json
 import pytest
 import yaml
 from huggingface_hub import ModelCard, parse_eval_result_entries
-from support import SECRETS, decisions, run, save, varied, verb
+from support import Scripted, edit, verb
 
 from lm_eval_legal.messages import LegalError
 from lm_eval_legal.mlb.source import BENCHMARK
 
 
-@pytest.fixture
-def official(hub, tmp_path):
-    lines = "".join(json.dumps(row) + "\n" for row in decisions(["common", "supreme", "supreme"] * 5))
-    hub.publish(BENCHMARK.source, dict.fromkeys(["cz/jfc.jsonl", "fr/cop.jsonl", "ua/cop.jsonl"], lines))
-
-    def official(model="org/m", with_samples=True, **options):
-        results = run("mlb_cop,mlb_jfc_cz", varied(), **options)
-        return save(results, tmp_path / "results", model, with_samples, model_args=SECRETS)
-
-    return official
+def never_done(request):
+    return "<think>" + "hm " * request.args[1]["max_gen_toks"]
 
 
 def exported(folder):
@@ -60,6 +52,14 @@ def test_a_standard_run_is_exported_in_three_formats(official, tmp_path):
         ({"gen_kwargs": "max_gen_toks=5"}, "generation arguments"),
         ({"system_instruction": "x"}, "system instruction"),
         ({"settings": {"example_seed": 1}, "num_fewshot": 3}, "another draw of examples"),
+        ({"tasks": [{"task": "mlb_cop_fr", "legal_keep": 5}]}, "legal_keep is 5"),
+        ({"tasks": [{"task": "mlb_cop_fr", "legal_instruction": "Guess."}]}, "legal_instruction is"),
+        ({"tasks": [{"task": "mlb_cop_fr", "legal_cell": "cop_ua"}]}, "legal_cell is"),
+        ({"tasks": [{"task": "mlb_cop_fr", "legal_examples_from": "cop_ua"}]}, "legal_examples_from is"),
+        (
+            {"lm": Scripted(never_done)},
+            "most of its replies were truncated",
+        ),
         ({"with_samples": False}, "no sample file"),
     ],
 )
@@ -104,3 +104,42 @@ def test_several_models_need_a_choice(official, tmp_path):
     assert "submission.json" in verb(
         "export", tmp_path / "results", "--out", tmp_path / "out", "--model", "b"
     )
+
+
+@pytest.mark.parametrize("file", ["fr/cop/train.jsonl", "fr/cop/validation.jsonl"])
+def test_a_hub_file_of_another_split_is_not_standard(official, publish, tmp_path, file):
+    publish(file)
+    path = official(tasks="mlb_cop_fr")
+    origin = json.loads(path.read_text())["configs"]["mlb_cop_fr"]["metadata"]["legal_run"]["origin"]
+    assert (origin["file"], origin["official"]) == (file, False)
+    with pytest.raises(LegalError, match=r"it ran on the (train|dev) split"):
+        verb("export", path, "--out", tmp_path / "out")
+
+
+@pytest.mark.parametrize("also_the_counts", [False, True])
+def test_a_subset_stays_one_whatever_is_edited(official, tmp_path, also_the_counts):
+    def hide_the_limit(content):
+        metadata = content["configs"]["mlb_cop_fr"]["metadata"]
+        metadata["legal_signature"] = metadata["legal_signature"].replace("n=2/10", "n=2")
+        metadata["legal_run"]["data"]["total"] = 2
+        if also_the_counts:
+            content["n-samples"]["mlb_cop_fr"]["original"], content["config"]["limit"] = 2, None
+
+    edit(path := official(tasks="mlb_cop_fr", limit=2), hide_the_limit)
+    with pytest.raises(LegalError, match="incomplete: 2/10"):
+        verb("export", path, "--out", tmp_path / "out")
+
+
+def test_a_prompt_that_the_record_does_not_own_up_to_is_found(official, tmp_path):
+    def hide(content):
+        protocol = content["configs"]["mlb_cop_fr"]["metadata"]["legal_run"]["protocol"]
+        del protocol["wording"], protocol["example_seed"], protocol["gen"]
+
+    (file := tmp_path / "prompt.yaml").write_text("cue: Well?")
+    settings = {"prompt": file, "example_seed": 1}
+    path = official(tasks="mlb_cop_fr", settings=settings, num_fewshot=3, gen_kwargs="max_gen_toks=99")
+    edit(path, hide)
+    with pytest.raises(
+        LegalError, match=r"(?s)a cue of its own.*room for 99 tokens.*examples are not the standard"
+    ):
+        verb("export", path, "--out", tmp_path / "out")

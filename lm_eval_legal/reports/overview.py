@@ -1,0 +1,133 @@
+"""The top of a report: every model on each benchmark and kind of task, and what it cost."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from statistics import fmean
+
+from lm_eval_legal.protocol.record import Cost
+from lm_eval_legal.reports.compare import Board, Standing
+from lm_eval_legal.reports.leaderboards import MARKS, all_remarks, marked
+from lm_eval_legal.reports.systems import Column, System, column_of
+from lm_eval_legal.reports.tables import Chart, Question, Section, Table, Value, percent
+
+# A chart whose costs differ by more than this factor has a logarithmic axis.
+_WIDE_RANGE = 20
+
+
+def overview(boards: Sequence[Board]) -> Section:
+    columns = _columns(boards)
+    standings: dict[System, dict[int, Standing]] = defaultdict(dict)
+    for place, board in enumerate(columns):
+        for standing in board.everyone:
+            standings[standing.system][place] = standing
+    rows = dict(sorted(standings.items(), key=lambda row: _order(list(row[1].values()))))
+    charts = [chart for board in columns for chart in _cost_chart(board)]
+    return Section(Question.WHICH, "Overview", [_scores(columns, rows), _costs(rows)], charts)
+
+
+def _columns(boards: Sequence[Board]) -> list[Board]:
+    """Chooses the largest boards that show every result, and one that most models share if that is another."""
+    chosen: list[Board] = []
+    shown: set[tuple[System, Column]] = set()
+    for board in boards:
+        has = {(standing.system, column) for standing in board.everyone for column in board.columns}
+        if has - shown:
+            chosen.append(board)
+            shown |= has
+    for board in list(chosen):
+        parts = [one for one in boards if set(one.columns) <= set(board.columns)]
+        shared = max(parts, key=lambda one: (len(one.everyone), len(one.columns)))
+        if not any(one is shared for one in chosen):
+            chosen.append(shared)
+    return sorted(
+        chosen, key=lambda board: (not board.is_official, board.kind.benchmark.name, board.kind.title)
+    )
+
+
+def _order(standings: Sequence[Standing]) -> tuple[int, float, System]:
+    """Puts first the systems that have run most, and among those the one furthest above the baselines."""
+    margins = [standing.score - standing.baseline for standing in standings if not standing.contradictions]
+    return -len(margins), -fmean(margins or [0]), standings[0].system
+
+
+def _heading(board: Board) -> str:
+    kind, count = board.kind, len(board.columns)
+    size = [f"{count} tasks" if count == board.group_size else f"{count} of {board.group_size} tasks"]
+    remarks = [board.metric, *(size if board.group_size else []), *all_remarks(board)]
+    return f"{kind.benchmark.name} {kind.title}: {board.name} ({', '.join(remarks)})"
+
+
+def _scores(columns: Sequence[Board], rows: dict[System, dict[int, Standing]]) -> Table:
+    margins = [one.score - one.baseline for board in columns for one in board.standings]
+    widest = max(margins, default=0)
+
+    def cell(standing: Standing | None) -> str | Value:
+        if not standing or standing.contradictions:
+            return Value(marked(standing)) if standing else ""
+        margin = standing.score - standing.baseline
+        shade = margin / widest if margin > 0 else None
+        return Value(f"{marked(standing)} ({percent(margin, signed=True)})", shade)
+
+    return Table(
+        "Scores against the baseline",
+        ["Model", "Protocol", *map(_heading, columns)],
+        [
+            [system.model, system.protocol, *(cell(own.get(place)) for place in range(len(columns)))]
+            for system, own in rows.items()
+        ],
+        f"In brackets are the points above or below the best rule that needs no model. {MARKS}",
+        [["baseline", "", *(percent(board.baseline) for board in columns)]],
+    )
+
+
+def _costs(rows: dict[System, dict[int, Standing]]) -> Table:
+    lines: list[list[str | Value]] = []
+    for system, own in rows.items():
+        results = {column_of(result): result for standing in own.values() for result in standing.results}
+        cost = Cost.total([result.record.cost for result in results.values()])
+        if cost != Cost():
+            counts = (sum(result.size for result in results.values()), cost.tokens_read, cost.tokens_written)
+            seconds = "" if cost.seconds is None else Value(_figure(cost.seconds))
+            lines.append(
+                [
+                    system.model,
+                    system.protocol,
+                    *("" if n is None else Value(f"{n:,}") for n in counts),
+                    seconds,
+                ]
+            )
+    note = (
+        "These are totals for the documents of each row. Tokens read count every prompt in full, before any prefix "
+        "cache. Run time is the wait for replies on the run's own hardware, without loading the model. An empty "
+        "cell is unknown, as the time is for a run that was resumed from a cache."
+    )
+    header = ["Model", "Protocol", "Documents", "Tokens read", "Tokens written", "Run time, seconds"]
+    return Table("Cost", header, lines, note)
+
+
+def _figure(seconds: float) -> str:
+    return f"{seconds:,.0f}" if seconds >= 10 else f"{seconds:.2f}"
+
+
+def _cost_chart(board: Board) -> Iterator[Chart]:
+    """Sets the score against run time, or against tokens where more systems know those."""
+    costs = {str(standing): (standing.cost, 100 * standing.score) for standing in board.standings}
+    by_time = {name: [(cost.seconds, score)] for name, (cost, score) in costs.items() if cost.seconds}
+    by_tokens = {
+        name: [(float(cost.tokens_read + (cost.tokens_written or 0)), score)]
+        for name, (cost, score) in costs.items()
+        if cost.tokens_read
+    }
+    unit, series = max(
+        ("run time, seconds", by_time), ("tokens read and written", by_tokens), key=lambda axis: len(axis[1])
+    )
+    if len(series) > 1:
+        spent = [points[0][0] for points in series.values()]
+        yield Chart(
+            f"Score against cost on {_heading(board)}",
+            unit,
+            board.metric,
+            series,
+            log_x=min(spent) > 0 and max(spent) > _WIDE_RANGE * min(spent),
+            baseline=100 * board.baseline,
+        )
