@@ -57,7 +57,8 @@ class DecisionTask(Task):
 
     @staticmethod
     def heat_map_place(spec: TaskSpec) -> tuple[str, str]:
-        return "Model × cell", spec.name.removeprefix("mlb_")
+        family = spec.name.removesuffix(f"_{spec.cell}")
+        return "Model × cell" + ("" if family == "mlb" else f", {family}"), str(spec.cell)
 
     @staticmethod
     def language_of(spec: TaskSpec) -> str | None:

@@ -25,7 +25,9 @@ def analyses(boards: Sequence[Board], headline_boards: Sequence[Board]) -> Secti
         *(table for table, _ in parts),
     ]
     tables += [label_bands(headline_boards), *language_transfer(boards)]
-    return Section(Question.WHERE, "Analyses", tables, [chart for _, charts in parts for chart in charts])
+    return Section(
+        Question.WHERE, "Analyses", tables, [chart for _, charts in parts for chart in charts], is_folded=True
+    )
 
 
 def _spread(boards: Sequence[Board]) -> Table:

@@ -31,7 +31,7 @@ def details(board: Board) -> Section:
         for bad in samples.worst
     ]
     tables.append(Table("Worst replies", ["Model", "Document", board.metric, "Gold", "Reply"], worst))
-    return Section(Question.WHY, title(board), tables)
+    return Section(Question.WHY, title(board), tables, is_folded=True)
 
 
 def label_scores(samples: Samples) -> dict[str, dict[str, Any]]:

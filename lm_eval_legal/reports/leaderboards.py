@@ -6,15 +6,19 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
+from lm_eval_legal.catalog import KINDS
 from lm_eval_legal.io.reading import read_yaml
 from lm_eval_legal.reports.compare import Board, Standing
 from lm_eval_legal.reports.tables import Table, Value, percent, span
 from lm_eval_legal.text import digest
 
-MARKS = (
-    "* the best of a column, and its ties; † documents shortened to fit; ? submitted and not verified; "
-    "✗ contradicted by its own samples."
-)
+_BENCHMARKS = [kind.benchmark for kind in KINDS]
+_MARKS = {
+    "*": "the best of a column, and its ties",
+    "†": "documents were shortened to fit the window",
+    "?": "submitted and not verified",
+    "✗": "contradicted by its own samples",
+}
 
 
 def title(board: Board) -> str:
@@ -29,6 +33,11 @@ def title(board: Board) -> str:
 
 def all_remarks(board: Board) -> list[str]:
     return ["a subset", *board.remarks] if board.is_subset else list(board.remarks)
+
+
+def importance(board: Board) -> tuple[bool, bool, int]:
+    """Sorts the official data first, and whole benchmarks before parts of them."""
+    return not board.is_official, bool(board.results[0].spec.keep), _BENCHMARKS.index(board.kind.benchmark)
 
 
 def view(board: Board) -> dict[str, str]:
@@ -143,7 +152,7 @@ def pairs(board: Board) -> Table:
 
 def heat_maps(boards: Sequence[Board]) -> Iterator[Table]:
     families: dict[str, list[Board]] = defaultdict(list)
-    for board in boards:
+    for board in sorted(boards, key=importance):
         spec = board.results[0].spec
         if board.group_size is None and not spec.made_up:
             family, _ = board.kind.heat_map_place(spec)
@@ -168,17 +177,22 @@ def heat_maps(boards: Sequence[Board]) -> Iterator[Table]:
             *(percent(board.baseline) for board in columns),
         ]
         metrics = " or ".join(sorted({board.metric for board in columns}))
-        note = f"{metrics} in percent. {MARKS}"
+        note = f"{metrics} in percent. {explained_marks(rows)}"
         yield Table(name, ["Model", "Protocol", *_column_names(columns)], rows, note, [baseline])
 
 
 def marked(standing: Standing) -> str:
-    """Writes a score with the marks that `MARKS` explains."""
+    """Writes a score with its marks."""
     if standing.contradictions:
         return "✗"
     is_fitted = any(result.protocol.fitted for result in standing.results)
     is_unchecked = any(result.is_unverified for result in standing.results)
     return f"{percent(standing.score)}{'*' * (standing.rank == 1)}{'†' * is_fitted}{'?' * is_unchecked}"
+
+
+def explained_marks(rows: Sequence[Sequence[str | Value]]) -> str:
+    used = "".join(cell.text for row in rows for cell in row if isinstance(cell, Value))
+    return " ".join(f"{mark} {meaning}." for mark, meaning in _MARKS.items() if mark in used)
 
 
 def _shaded(board: Board, standing: Standing | None, best: float) -> str | Value:

@@ -6,9 +6,9 @@ from statistics import fmean
 
 from lm_eval_legal.protocol.record import Cost
 from lm_eval_legal.reports.compare import Board, Standing
-from lm_eval_legal.reports.leaderboards import MARKS, all_remarks, marked
+from lm_eval_legal.reports.leaderboards import all_remarks, explained_marks, importance, marked
 from lm_eval_legal.reports.systems import Column, System, column_of
-from lm_eval_legal.reports.tables import Chart, Question, Section, Table, Value, percent
+from lm_eval_legal.reports.tables import Chart, Question, Section, Table, Value, percent, with_numbers
 
 # A chart whose costs differ by more than this factor has a logarithmic axis.
 _WIDE_RANGE = 20
@@ -39,9 +39,7 @@ def _columns(boards: Sequence[Board]) -> list[Board]:
         shared = max(parts, key=lambda one: (len(one.everyone), len(one.columns)))
         if not any(one is shared for one in chosen):
             chosen.append(shared)
-    return sorted(
-        chosen, key=lambda board: (not board.is_official, board.kind.benchmark.name, board.kind.title)
-    )
+    return sorted(chosen, key=importance)
 
 
 def _order(standings: Sequence[Standing]) -> tuple[int, float, System]:
@@ -50,11 +48,11 @@ def _order(standings: Sequence[Standing]) -> tuple[int, float, System]:
     return -len(margins), -fmean(margins or [0]), standings[0].system
 
 
-def _heading(board: Board) -> str:
-    kind, count = board.kind, len(board.columns)
-    size = [f"{count} tasks" if count == board.group_size else f"{count} of {board.group_size} tasks"]
-    remarks = [board.metric, *(size if board.group_size else []), *all_remarks(board)]
-    return f"{kind.benchmark.name} {kind.title}: {board.name} ({', '.join(remarks)})"
+def _heading(board: Board, said_already: Sequence[str] = ()) -> str:
+    count = len(board.columns)
+    part = [f"{count} of {board.group_size} tasks"] if board.group_size not in (None, count) else []
+    remarks = [remark for remark in all_remarks(board) if remark not in said_already]
+    return f"{board.name} {board.kind.title} ({', '.join([board.metric, *part, *remarks])})"
 
 
 def _scores(columns: Sequence[Board], rows: dict[System, dict[int, Standing]]) -> Table:
@@ -68,14 +66,18 @@ def _scores(columns: Sequence[Board], rows: dict[System, dict[int, Standing]]) -
         shade = margin / widest if margin > 0 else None
         return Value(f"{marked(standing)} ({percent(margin, signed=True)})", shade)
 
+    common = [one for one in all_remarks(columns[0]) if all(one in all_remarks(board) for board in columns)]
+    headings = [_heading(board, common) for board in columns]
+    lines: list[list[str | Value]] = [
+        [system.model, system.protocol, *(cell(own.get(place)) for place in range(len(columns)))]
+        for system, own in rows.items()
+    ]
     return Table(
-        "Scores against the baseline",
-        ["Model", "Protocol", *map(_heading, columns)],
-        [
-            [system.model, system.protocol, *(cell(own.get(place)) for place in range(len(columns)))]
-            for system, own in rows.items()
-        ],
-        f"In brackets are the points above or below the best rule that needs no model. {MARKS}",
+        "Scores against the baseline" + (f" ({', '.join(common)})" if common else ""),
+        ["Model", "Protocol", *with_numbers(headings)],
+        lines,
+        "Scores are in percent. In brackets are the points above or below the baseline, which is the best rule "
+        f"that needs no model. {explained_marks(lines)}",
         [["baseline", "", *(percent(board.baseline) for board in columns)]],
     )
 

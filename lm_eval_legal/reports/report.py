@@ -65,12 +65,17 @@ class Report:
             for board in tasks
             if any((board.columns[0], one.system) not in grouped for one in board.everyone)
         ]
-        headline = groups + alone
+        headline = sorted(groups + alone, key=leaderboards.importance)
         sections = [
             overview(self.boards),
             Section(Question.WHERE, "Heat maps", list(leaderboards.heat_maps(self.boards))),
             Section(Question.WHERE, "Leaderboards", list(map(leaderboards.leaderboard, headline))),
-            Section(Question.WHERE, "Is the difference real?", list(map(leaderboards.pairs, headline))),
+            Section(
+                Question.WHERE,
+                "Is the difference real?",
+                list(map(leaderboards.pairs, headline)),
+                is_folded=True,
+            ),
             analyses(self.boards, headline),
             *map(details, progress(tasks, "Making tables")),
         ]

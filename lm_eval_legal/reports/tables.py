@@ -79,6 +79,8 @@ class Section:
     title: str
     tables: list[Table]
     charts: list[Chart] = field(default_factory=list)
+    # A page shows only its title until it is opened.
+    is_folded: bool = False
 
 
 def percent(fraction: float, signed: bool = False) -> Value:
@@ -87,3 +89,11 @@ def percent(fraction: float, signed: bool = False) -> Value:
 
 def span(interval: Interval) -> str:
     return f"{percent(interval[0])} to {percent(interval[1])}"
+
+
+def with_numbers(names: Sequence[str]) -> list[str]:
+    """Numbers the names that occur more than once."""
+    return [
+        f"{name}, data {names[: place + 1].count(name)}" if names.count(name) > 1 else name
+        for place, name in enumerate(names)
+    ]

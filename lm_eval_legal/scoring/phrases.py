@@ -29,15 +29,17 @@ class Phrases(Generic[Value]):
 
     def __init__(self, phrases: Iterable[tuple[str, Value]], languages: Sequence[str]) -> None:
         self._languages = tuple(languages)
+        # Without a dictionary, only a phrase with the very same first word can match.
+        self._start = _START if languages else None
         distinct = {fold(text): (WORD.findall(text), value) for text, value in phrases if fold(text)}
         self._by_start: dict[str, list[tuple[list[str], Value]]] = defaultdict(list)
         for words, value in sorted(distinct.values(), key=lambda phrase: -len(phrase[0])):
-            self._by_start[_fold(words[0])[:_START]].append((words, value))
+            self._by_start[_fold(words[0])[: self._start]].append((words, value))
 
     def at(self, words: Sequence[str], start: int = 0) -> tuple[Value, int] | None:
         """Gives the value and length of the longest phrase that begins there. One that is spelt so comes first."""
         inflected = None
-        for own, value in self._by_start.get(_fold(words[start])[:_START], ()):
+        for own, value in self._by_start.get(_fold(words[start])[: self._start], ()):
             if inflected and len(own) < inflected[1]:
                 break
             given = words[start : start + len(own)]

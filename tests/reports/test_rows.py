@@ -178,7 +178,7 @@ def test_a_contradicted_score_is_marked_and_not_ranked(evaluate, report, tmp_pat
         "NOT RANKED, contradicted: multieurlex_fr: its mrp is 0.990000, but its samples give 0.25"
         in result["printed"]
     )
-    assert list(result["overview"]["Scores against the baseline"][1].values()) == [
+    assert list(result["overview"]["Scores against the baseline (data folder)"][1].values()) == [
         "edited",
         "0-shot, plain",
         "✗",
@@ -195,12 +195,13 @@ def test_the_overview_has_a_column_for_each_benchmark_and_kind(evaluate, report,
         tasks,
     )
     result = report()
-    good, poor = result["overview"]["Scores against the baseline"]
-    assert [name.partition(":")[0] for name in good] == [
-        *("Model", "Protocol", "Multi-Legal-Bench classification", "Multi-Legal-Bench norm extraction"),
-        "MultiEURLEX ranking",
+    good, poor = result["overview"]["Scores against the baseline (data folder)"]
+    assert list(good)[2:] == [
+        "multieurlex ranking (mrp, 3 of 23 tasks)",
+        "mlb_ctc classification (acc, 2 of 5 tasks)",
+        "mlb_ne_pl norm extraction (f1)",
     ]
-    assert (list(good.values())[2], list(poor.values())[2]) == ("100.0* (+12.5)", "0.0 (-87.5)")
+    assert (list(good.values())[3], list(poor.values())[3]) == ("100.0* (+12.5)", "0.0 (-87.5)")
     assert result["printed"].index("Overview") < result["printed"].index("Heat maps")
 
 

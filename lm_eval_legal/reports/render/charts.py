@@ -2,8 +2,8 @@
 
 import io
 from base64 import b64encode
-from itertools import cycle
 from textwrap import fill
+from typing import Any
 
 import matplotlib
 from matplotlib.figure import Figure
@@ -13,17 +13,24 @@ from lm_eval_legal.reports.tables import Chart
 from lm_eval_legal.text import printable
 
 _LEGEND_CHARS = 70
+_MARKERS = "osD^vPX"
 
 
-def picture(chart: Chart) -> str:
-    """Gives the chart as an SVG in a data address."""
+def picture(chart: Chart, styles: dict[str, int]) -> str:
+    """Gives the chart as an SVG in a data address. `styles` keeps each series' look from chart to chart."""
     with matplotlib.rc_context({"text.parse_math": False, "svg.fonttype": "none", "svg.hashsalt": "legal"}):
         figure = Figure(figsize=(4.6, 2.8))
         axes = figure.subplots()
-        for (name, points), marker in zip(chart.series.items(), cycle("osD^vPX"), strict=False):
+        for name, points in chart.series.items():
+            style = styles.setdefault(name, len(styles))
+            look: Any = {
+                "color": f"C{style % 10}",
+                "marker": _MARKERS[style % len(_MARKERS)],
+                "clip_on": False,
+            }
             # A label that begins with an underscore would be left out of the legend.
             label = " " + fill(printable(name), _LEGEND_CHARS, max_lines=3)
-            axes.scatter(*zip(*points, strict=True), label=label, marker=marker, clip_on=False)
+            axes.scatter(*zip(*points, strict=True), label=label, **look)
         if chart.baseline is not None:
             axes.axhline(chart.baseline, color="grey", linestyle="--", linewidth=1, label=" baseline")
         axes.set(xlabel=chart.x_label, ylabel=f"{chart.y_label}, %")

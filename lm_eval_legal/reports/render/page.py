@@ -4,6 +4,7 @@ import gzip
 from base64 import b64encode
 from collections.abc import Sequence
 from fnmatch import fnmatchcase
+from functools import partial
 from pathlib import Path
 from typing import Any
 from urllib.parse import urlencode
@@ -33,12 +34,14 @@ def as_html(report: Report, whole_tasks: Sequence[str] = (), with_texts: bool = 
         loader=jinja2.FileSystemLoader(_FOLDER), autoescape=True, trim_blocks=True, lstrip_blocks=True
     )
     environment.tests["value"] = lambda cell: isinstance(cell, Value)
-    environment.globals |= {"picture": picture, "query": urlencode, "column_names": _column_names}
-    tables = environment.get_template("tables.jinja").module
+    environment.globals |= {
+        "picture": partial(picture, styles={}),
+        "query": urlencode,
+        "column_names": _column_names,
+    }
+    tables: Any = environment.get_template("tables.jinja").module
     parts = {
-        question: tables.sections(  # type: ignore[attr-defined]
-            [section for section in report.sections if section.question is question], question is Question.WHY
-        )
+        question: tables.sections([one for one in report.sections if one.question is question])
         for question in Question
     }
     room = max(
