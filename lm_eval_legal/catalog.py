@@ -145,7 +145,7 @@ def _own_wording(spec: TaskSpec, settings: Settings) -> Wording:
             raise LegalError(
                 f"{file.path} has a section {name!r}, which is no task, group or language. Try {', '.join(close)}."
             )
-        # A task of `legal_lite` is a part of a whole one, and has its words.
+        # A task of `legal_lite` or `legal_base` is a part of a whole one, and has its words.
         if spec in tasks or (spec.keep and _whole(spec) in [_whole(one) for one in tasks if not one.keep]):
             covering.append(((len(tasks), spec not in tasks), wording))
     own = dict(file.for_all)
@@ -155,7 +155,7 @@ def _own_wording(spec: TaskSpec, settings: Settings) -> Wording:
 
 
 def _whole(spec: TaskSpec) -> TaskSpec:
-    return structs.replace(spec, name="", keep=None, part=0)
+    return structs.replace(spec, name="", keep=None, part=0, for_base_models=False)
 
 
 @cache

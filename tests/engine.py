@@ -14,16 +14,16 @@ CONSTRAINED = {"decoding": "constrained"}
 
 
 def watch(lm):
-    finished, engine = [], lm.model.llm_engine
+    finished, engine = {}, lm.model.llm_engine
     step = engine.step
 
     def watched():
         outputs = step()
-        finished.extend(output for output in outputs if output.finished)
+        finished.update((output.request_id, output) for output in outputs)
         return outputs
 
     engine.step = watched
-    return finished
+    return finished.values()
 
 
 def ids(folder, data):

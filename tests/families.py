@@ -21,29 +21,14 @@ BIELIK = (
     "<|im_start|>assistant\n{% if enable_thinking %}<think>\n{% endif %}"
 )
 _LAYERS = ARCHITECTURES["llama"] | {"head_dim": 16}
-_WINDOWED = _LAYERS | {"layer_types": ["sliding_attention", "full_attention"], "sliding_window": 64}
 # Template, start token if the tokenizer adds one, end token, architecture, and its settings.
 FAMILIES = {
     "llama3": ("llama3_2", "<|begin_of_text|>", "<|eot_id|>", "llama", _LAYERS),
     "qwen3": ("qwen3", None, "<|im_end|>", "qwen3", _LAYERS),
-    "qwen3.5": (
-        *("qwen3_5_think", None, "<|im_end|>", "qwen3_5_text"),
-        _LAYERS
-        | {"layer_types": ["linear_attention", "full_attention"], "linear_num_key_heads": 2}
-        | {"linear_num_value_heads": 2, "linear_key_head_dim": 8, "linear_value_head_dim": 8},
-    ),
-    "gemma3": ("gemma3", "<bos>", "<end_of_turn>", "gemma3_text", _WINDOWED),
-    "gemma4": (
-        *("gemma4", "<bos>", "<turn|>", "gemma4_text"),
-        _WINDOWED | {"global_head_dim": 32, "hidden_size_per_layer_input": 0},
-    ),
-    "gpt-oss": (
-        "gptoss",
-        None,
-        "<|return|>",
-        "gpt_oss",
-        _WINDOWED | {"num_local_experts": 2, "num_experts_per_tok": 1},
-    ),
+    "qwen3.5": ("qwen3_5_think", None, "<|im_end|>", "qwen3_5_text", ARCHITECTURES["qwen3_5_text"]),
+    "gemma3": ("gemma3", "<bos>", "<end_of_turn>", "gemma3_text", ARCHITECTURES["gemma3_text"]),
+    "gemma4": ("gemma4", "<bos>", "<turn|>", "gemma4_text", ARCHITECTURES["gemma4_text"]),
+    "gpt-oss": ("gptoss", None, "<|return|>", "gpt_oss", ARCHITECTURES["gpt_oss"]),
     "bielik": (None, "<s>", "<|im_end|>", "llama", _LAYERS),
     # It thinks unless it is told not to.
     "smollm3": ("smollm3", None, "<|im_end|>", "llama", _LAYERS),

@@ -142,13 +142,25 @@ class Scripted(LM):
         return [self.reply(request) if callable(self.reply) else self.reply for request in requests]
 
     def loglikelihood(self, requests):
-        raise AssertionError("the pack only generates")
+        raise AssertionError("this model only generates")
 
     loglikelihood_rolling = loglikelihood
 
     @property
     def prompts(self):
         return [request.args[0] for request in self.requests]
+
+
+class Weighing(Scripted):
+    """Gives a function of each request as its log-likelihood. By default, a shorter text is likelier."""
+
+    def __init__(self, value=lambda request: -len(request.args[1])):
+        super().__init__()
+        self.value = value
+
+    def loglikelihood(self, requests):
+        self.requests += requests
+        return [(self.value(request), False) for request in requests]
 
 
 def manager(data_dir=None, **settings):
@@ -257,3 +269,17 @@ def edit(path, change):
     content = json.loads(path.read_text())
     change(content)
     path.write_text(json.dumps(content))
+
+
+def docs(results, key):
+    return [sample["doc"].get(key) for samples in results["samples"].values() for sample in samples]
+
+
+def assert_same_likelihoods(actual, expected):
+    assert replies(actual) == replies(expected)
+    assert docs(actual, "bpb") == pytest.approx(docs(expected, "bpb"), rel=1e-3)
+    for ours, theirs in zip(
+        docs(actual, "log_probabilities"), docs(expected, "log_probabilities"), strict=True
+    ):
+        assert (ours or []) == pytest.approx(theirs or [], rel=1e-3)
+    assert all(signature(actual, task) == signature(expected, task) for task in expected["samples"])

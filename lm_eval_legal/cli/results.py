@@ -9,6 +9,7 @@ import typer
 
 from lm_eval_legal.cli.options import DataDir, Metadata, data_folder, given_settings
 from lm_eval_legal.messages import LegalError
+from lm_eval_legal.scoring.metrics import written as written_score
 from lm_eval_legal.text import printable, squeeze
 
 _TRAINING_FILES = ("train.jsonl", "multi_eurlex.tar.gz")
@@ -91,7 +92,8 @@ def rescore(
     for run in written:
         print(run.path)
         for result in run.results:
-            print(f"  {result.task}: {result.kind.headline} {result.score:.1%}")
+            unit = "" if result.record.data.is_gold_only else "%"
+            print(f"  {result.task}: {result.headline} {written_score(result.headline, result.score)}{unit}")
 
 
 def export(

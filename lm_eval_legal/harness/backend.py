@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from enum import Enum, auto
+from math import inf
 from typing import Any
 
 from lm_eval_legal.messages import LegalError
@@ -68,11 +69,15 @@ class Backend:
     is_self_hosted: bool = False
 
     constrains_replies: bool = False
-    # How many requests it gets in one call. None for all of them.
-    part_size: int | None = None
+    # It finds the likeliest labels while reading a prompt only once.
+    searches_labels: bool = False
+    gives_likelihoods: bool = True
+    # The most requests that it gets in one call.
+    part_size: float = inf
+    # It has a batch size, and batches only requests whose arguments are equal.
+    batches_equal_requests: bool = False
     tokenises_call_at_once: bool = False
     reloads_for_each_call: bool = False
-    is_starved_by_batch_size: bool = False
     numbers_ranks_within_node: bool = False
 
     @property
@@ -113,6 +118,7 @@ def describe(lm: Any, model_args: Mapping[str, Any], knows_all_arguments: bool, 
         else end and str(end),
         renders_own_chat=_owner(lm, "apply_chat_template") not in ("HFLM", "VLLM", "TemplateAPI"),
         constrains_replies=getattr(lm, "constrains_replies", False),
+        searches_labels="LabelSearcher" in classes,
     )
     if "LegalClassifier" in classes:
         return replace(backend, engine=Engine.CLASSIFIER)
@@ -147,6 +153,7 @@ def _describe_hf(backend: Backend) -> Backend:
         config=lm.config,
         given_max_length=lm._max_length,
         is_encoder_decoder=lm.backend == "seq2seq",
+        batches_equal_requests=not backend.searches_labels and lm.batch_size != 1,
         numbers_ranks_within_node=hasattr(lm, "accelerator"),
     )
 
@@ -172,10 +179,9 @@ def _describe_vllm(backend: Backend, is_stock: bool, is_cached: bool) -> Backend
         given_max_length=lm._max_length,
         engine_window=None if has_replicas else lm.max_length,
         # Replies reach the cache only when a call ends. Replicas would load anew for each part.
-        part_size=_PART_REQUESTS if is_stock and is_cached and not has_replicas else None,
+        part_size=_PART_REQUESTS if is_stock and is_cached and not has_replicas else inf,
         tokenises_call_at_once=is_stock,
         reloads_for_each_call=is_stock and has_replicas,
-        is_starved_by_batch_size=lm.batch_size == 1,
     )
 
 
@@ -202,6 +208,7 @@ def _describe_server(backend: Backend, classes: set[str]) -> Backend:
         # The server's own tokenizer gives no start token when asked for ids, and adds it to a text.
         takes_ids=bool(lm.tokenized_requests) and not is_chat and lm.tokenizer_backend != "remote",
         needs_chat=is_chat,
+        gives_likelihoods=not is_chat and lm.tokenizer is not None,
         speaks_openai=speaks_openai,
         is_self_hosted=speaks_openai and not is_hosted,
     )

@@ -6,11 +6,13 @@ shows the harness no requests and asks the model itself, when the harness turns 
 
 import weakref
 from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
 import msgspec
 
+from lm_eval_legal import catalog
 from lm_eval_legal.harness import patches
 from lm_eval_legal.harness.backend import Engine, describe, split_cache
 from lm_eval_legal.harness.caller import Call, command_lifetime
@@ -24,10 +26,12 @@ from lm_eval_legal.harness.server_facts import ServerFacts
 from lm_eval_legal.harness.summary import Outcome, summary
 from lm_eval_legal.messages import LegalError, log, progress
 from lm_eval_legal.protocol.asking import Asker, Place, Ranks
+from lm_eval_legal.protocol.likelihood import logged
 from lm_eval_legal.protocol.observing import Observation
 from lm_eval_legal.protocol.plan import Plan
 from lm_eval_legal.protocol.prompts import ChatMode
-from lm_eval_legal.protocol.record import Record, Training, with_doc_metrics
+from lm_eval_legal.protocol.record import Record, Training, score_doc, with_doc_metrics
+from lm_eval_legal.scoring.metrics import BPB
 from lm_eval_legal.scoring.statistics import error_of_mean
 
 
@@ -103,12 +107,19 @@ class Evaluation:
         self.answered[name], self.scores[name] = [], {}
         for seen in progress(observations, name):
             instance = LegalInstance.of(seen.request)
-            instance.doc |= {"at_limit": seen.is_at_limit, "failed": seen.has_failed}
-            # As on a stock back end, `think_end_token` removes the reasoning from the log.
-            instance.resps = [seen.scored if seen.closer and plan.model.cues.closer else seen.reply.text]
-            instance.filtered_resps = {"none": seen.scored}
+            if seen.reply.likelihoods:
+                ranking, added = logged(seen.request, seen.reply.likelihoods)
+                instance.doc |= added
+                instance.resps, instance.filtered_resps = [ranking], {"none": ranking}
+                scores = score_doc(plan.task.scorer, instance.doc, ranking)
+            else:
+                instance.doc |= {"at_limit": seen.is_at_limit, "failed": seen.has_failed}
+                # As on a stock back end, `think_end_token` removes the reasoning from the log.
+                instance.resps = [seen.scored if seen.closer and plan.model.cues.closer else seen.reply.text]
+                instance.filtered_resps = {"none": seen.scored}
+                scores = with_doc_metrics(seen.scores, instance.doc)
             self.answered[name].append(instance)
-            self.scores[name][instance.doc["id"]] = with_doc_metrics(seen.scores, instance.doc)
+            self.scores[name][instance.doc["id"]] = scores
         own = [
             (seen.request.document.id, self.scores[name][seen.request.document.id], seen.reply.error)
             for seen in observations
@@ -132,9 +143,19 @@ class Evaluation:
                 names = [task.task_name for task in group.get_all_tasks()]
                 if group.aggregate_metric_list and not self._outcomes.keys().isdisjoint(names):
                     members[group.name] = [name for name in names if name in self._outcomes]
-                    patches.correct_group_errors(group, partial(self._correct_errors, group, names))
+                    correct = partial(self._correct_errors, group, names)
+                    patches.correct_group(group, self._metrics_of(group, names), correct)
         if not any("bypass" in getattr(task, "_metric_fn_list", ()) for task in self._call.tasks.values()):
             _show(summary(self._outcomes, members, is_cached=self._store is not None))
+
+    def _metrics_of(self, group: Any, names: Sequence[str]) -> list[Any]:
+        """Gives a group's metrics. For one of the pack's, they follow the decoding: `bpb` comes, and `f1` goes."""
+        declared = list(group.aggregate_metric_list)
+        tasks = [self.plans[name].task for name in names if name in self.plans]
+        if group.name not in catalog.index() or not any(task.by_likelihood for task in tasks):
+            return declared
+        by_name = {entry.metric: entry for entry in [*declared, replace(declared[0], metric=BPB)]}
+        return [entry for name, entry in by_name.items() if any(name in task.metrics for task in tasks)]
 
     def _correct_errors(self, group: Any, names: Sequence[str], scores: dict[str, Any], by_task: Any) -> None:
         """Corrects a group's errors. The harness takes its tasks for independent, though they share laws."""

@@ -34,12 +34,11 @@ def expecting(extra: str | None = None) -> Iterator[None]:
 
 
 def overriding(cls: Class) -> Class:
-    """Checks that the base class still has each public method and keyword that a class overrides."""
-    base = cls.__mro__[1]
+    """Checks that a base class still has each public method and keyword that a class overrides."""
     for name, method in vars(cls).items():
         if inspect.isfunction(method) and not name.startswith("_"):
-            if not hasattr(base, name):
-                raise changed(f"{base.__name__} has no method {name}")
+            if not (base := next((one for one in cls.__bases__ if hasattr(one, name)), None)):
+                raise changed(f"{cls.__bases__[0].__name__} has no method {name}")
             inherited = inspect.signature(getattr(base, name)).parameters
             for keyword in inspect.getfullargspec(method).kwonlyargs:
                 if keyword not in inherited:

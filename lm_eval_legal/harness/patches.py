@@ -7,10 +7,13 @@ change, and none is left after an error. Only the registration of tasks and back
 import functools
 import inspect
 import re
+import sys
+from collections import defaultdict
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import ExitStack, contextmanager
+from contextlib import AbstractContextManager, ExitStack, contextmanager, nullcontext
 from dataclasses import dataclass, field
 from importlib.metadata import distribution
+from math import inf
 from pathlib import Path
 from types import ModuleType, SimpleNamespace
 from typing import Any
@@ -18,6 +21,8 @@ from typing import Any
 from lm_eval_legal import task_folder
 from lm_eval_legal.harness.backend import Backend, Engine
 from lm_eval_legal.messages import LegalError
+from lm_eval_legal.protocol.label_lines import LabelLines
+from lm_eval_legal.protocol.plan import Request
 from lm_eval_legal.protocol.tokens import Tokens
 
 # What a model's generation_config may still decide: which tokens are special, and how the cache is kept.
@@ -28,6 +33,8 @@ _NEUTRAL_SETTINGS = {
 }
 # OpenAI's reasoning models, which refuse a temperature and stop strings.
 _FIXED_TEMPERATURE = re.compile(r"gpt-?5|(?<![a-z0-9])o[134](?![a-z0-9])", re.IGNORECASE)
+# So much of the end of a reply is searched for its stop strings.
+_WATCHED_TOKENS = 64
 _ABSENT = object()
 _MODEL_GROUP = "lm_eval.models"
 
@@ -92,13 +99,13 @@ def _setting(target: Any, **attributes: Any) -> Iterator[None]:
 
 @contextmanager
 def generating(
-    backend: Backend, tokens: Tokens | None, on_text: Callable[[Any, str], None]
+    backend: Backend, requests: Sequence[Request], on_text: Callable[[Any, str], None]
 ) -> Iterator[Endings]:
-    """Makes a local back end send the pack's ids, decode greedily, and return all that the model wrote.
+    """Makes a local back end send the pack's ids in full batches, decode greedily, and return all that was written.
 
     `on_text` gets a prompt and its reply as soon as the back end would store them in its cache.
     """
-    lm, endings = backend.lm, Endings()
+    lm, endings, tokens = backend.lm, Endings(), requests[0].plan.model.tokens
     hook = SimpleNamespace(dbdict=None, add_partial=lambda _, arguments, text: on_text(arguments[0], text))
     with ExitStack() as stack:
         stack.enter_context(_setting(lm, cache_hook=hook))
@@ -107,11 +114,112 @@ def generating(
         if tokens and backend.engine is Engine.TRANSFORMERS:
             stack.enter_context(_greedy(lm.model))
             decode = _decoder(lm, backend.is_encoder_decoder, endings)
-            stack.enter_context(_setting(lm, tok_batch_encode=_batch_encoder(tokens), tok_decode=decode))
+            stack.enter_context(_setting(lm, tok_decode=decode))
+            stack.enter_context(_batching(backend, tokens, requests))
         if tokens and backend.engine is Engine.VLLM:
             generate = _watched_vllm(lm._model_generate, endings)
             stack.enter_context(_setting(lm, tok_encode=_encoder(tokens), _model_generate=generate))
+            stack.enter_context(_in_bulk(lm))
         yield endings
+
+
+@contextmanager
+def weighing(backend: Backend, requests: Sequence[Request]) -> Iterator[None]:
+    """Makes a back end weigh the pack's ids, and cut no prompt. They are fitted already."""
+    lm, model = backend.lm, requests[0].plan.model
+    changes: dict[str, Any] = {"cache_hook": SimpleNamespace(dbdict=None, add_partial=lambda *_: None)}
+    if tokens := model.tokens:
+        lines = {request.prompt: request.plan.lines for request in requests}
+        encode, encode_line = functools.lru_cache(1)(tokens.encode), functools.cache(LabelLines.encode)
+        changes["_encode_pair"] = lambda prompt, text: (
+            encode(prompt),
+            list(encode_line(lines[prompt], text)),
+        )
+    window = max(
+        (request.plan.model.window.tokens for request in requests if request.plan.model.window), default=0
+    )
+    if backend.engine is Engine.SERVER:
+        changes["max_length"] = window or sys.maxsize
+        if tokens and not backend.takes_ids:
+            decode = tokens.tokenizer.decode
+            changes["decode_batch"] = lambda batch: [tokens.without_start(decode(ids)) for ids in batch]
+    elif backend.engine is Engine.TRANSFORMERS:
+        changes["_max_length"] = window
+    with _setting(lm, **changes), _in_bulk(lm) if backend.engine is Engine.VLLM else nullcontext():
+        yield
+
+
+def _in_bulk(lm: Any) -> AbstractContextManager[None]:
+    """Lets vLLM choose its batches. A size of 1 is the command line's default, and not a wish."""
+    return _setting(lm, batch_size="auto" if lm.batch_size == 1 else lm.batch_size)
+
+
+@contextmanager
+def _batching(backend: Backend, tokens: Tokens, requests: Sequence[Request]) -> Iterator[None]:
+    """Makes `hf` end each row of a batch on its own, and try batch sizes on the longest prompt that there is."""
+    lm, by_prompt = backend.lm, defaultdict(list)
+    for request in requests:
+        by_prompt[request.prompt].append(request)
+    stock_encode, stock_generate, stock_detect = (
+        _batch_encoder(tokens),
+        lm._model_generate,
+        lm._detect_batch_size,
+    )
+    batch: list[Sequence[Request]] = []
+
+    def encode(prompts: Sequence[str], **_: Any) -> tuple[Any, Any]:
+        batch[:] = [by_prompt[prompt] for prompt in prompts]
+        return stock_encode(prompts)
+
+    def generate(context: Any, **options: Any) -> Any:
+        if backend.is_encoder_decoder:
+            options["max_length"] -= (
+                context.shape[1] - 1
+            )  # `hf` would give the reply the prompt's length too.
+        if all(can_stop_rows(request) for twins in batch for request in twins):
+            start = 1 if backend.is_encoder_decoder else context.shape[1]
+            options["logits_processor"] = [
+                _RowStopper(list(batch), start, tokens.tokenizer, end_tokens(lm)[0])
+            ]
+        return stock_generate(context=context, **options)
+
+    def detect() -> int:
+        longest = max(tokens.count(request.prompt) + request.limit for request in requests)
+        with _setting(lm, _max_length=longest, max_batch_size=min(lm.max_batch_size, len(requests))):
+            return stock_detect()
+
+    with _setting(lm, tok_batch_encode=encode, _model_generate=generate, _detect_batch_size=detect):
+        yield
+
+
+def can_stop_rows(request: Request) -> bool:
+    """Tells whether each row of a batch is one reply, which it is not in a beam search."""
+    return (request.generation.get("num_beams") or 1) == 1
+
+
+@dataclass
+class _RowStopper:
+    """A logits processor that gives the end token to a row that is done. Equal prompts wait for each other."""
+
+    rows: Sequence[Sequence[Request]]
+    start: int
+    tokenizer: Any
+    end_token: int
+
+    def __call__(self, ids: Any, scores: Any) -> Any:
+        if ids.shape[1] > self.start:
+            texts = map(self.tokenizer.decode, ids[:, self.start :][:, -_WATCHED_TOKENS:].tolist())
+            is_whole = ids.shape[1] - self.start <= _WATCHED_TOKENS
+            for row, (twins, text) in enumerate(zip(self.rows, texts, strict=True)):
+                if all(_is_done(request, text, is_whole) for request in twins):
+                    scores[row] = -inf
+                    scores[row, self.end_token] = 0
+        return scores
+
+
+def _is_done(request: Request, text: str, is_whole: bool) -> bool:
+    has_stop = any(stop and stop in text for stop in request.generation["until"])
+    return has_stop or bool(is_whole and request.is_settled and request.is_settled(text))
 
 
 @contextmanager
@@ -219,14 +327,15 @@ def mended_payloads(lm: Any) -> Iterator[None]:
         yield
 
 
-def correct_group_errors(group: Any, correct: Callable[[dict[str, Any], Any], None]) -> None:
-    """Lets `correct` change a group's scores the next time that the harness works them out, and only then."""
+def correct_group(group: Any, metrics: Sequence[Any], correct: Callable[[dict[str, Any], Any], None]) -> None:
+    """Has the harness work out these metrics of a group, and lets `correct` change them. It does so only once."""
     stock = type(group).aggregate
 
     def aggregate(task_metrics: Any) -> dict[str, Any]:
         del group.aggregate
-        scores = stock(group, task_metrics)
-        correct(scores, task_metrics)
+        with _setting(group, aggregate_metric_list=list(metrics)):
+            scores = stock(group, task_metrics)
+            correct(scores, task_metrics)
         return scores
 
     group.aggregate = aggregate

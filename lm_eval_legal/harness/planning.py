@@ -1,25 +1,21 @@
 """Plans all legal tasks of a run at once, so that one message can name every task that doesn't fit."""
 
 from collections.abc import Callable, Mapping, Sequence
-from statistics import mean
 from typing import Any, NamedTuple
 
 from lm_eval_legal.harness.backend import Backend, Engine
 from lm_eval_legal.harness.expectations import expecting
+from lm_eval_legal.harness.likelihoods import announce_cost, without_likelihoods
 from lm_eval_legal.harness.model_view import view_of
 from lm_eval_legal.harness.server_facts import ServerFacts
-from lm_eval_legal.io.memory import available_memory
-from lm_eval_legal.messages import LegalError, log, progress
+from lm_eval_legal.messages import LegalError, progress
 from lm_eval_legal.protocol.classifiers import ClassifierPlan
 from lm_eval_legal.protocol.documents import Document
 from lm_eval_legal.protocol.fitting import DoesNotFitError
+from lm_eval_legal.protocol.likelihood import LikelihoodPlan
 from lm_eval_legal.protocol.plan import Plan
 from lm_eval_legal.protocol.prompts import ChatMode
 from lm_eval_legal.protocol.task import Task
-
-# These engines tokenise all requests in one call, and each token then has an id, a string and offsets.
-_BYTES_PER_TOKEN = 120
-_SAMPLED_PROMPTS = 8
 
 
 class Order(NamedTuple):
@@ -45,15 +41,19 @@ def plan_all(
             f"legal_decoding=constrained needs --model legal-hf or legal-vllm; {backend.name} cannot do it. "
             "Change the back end, or use legal_decoding=free."
         )
-    if backend.is_starved_by_batch_size:
-        log.warning("vLLM is at batch size 1 and gets one request at a time. Add --batch_size auto.")
+    if any(order.task.by_likelihood for order in orders) and not backend.gives_likelihoods:
+        raise without_likelihoods(backend)
     with expecting():
         model = view_of(backend, server, mode, chat_template)
         _check_ranks(backend)
-    plans, misfits = [], []
+    plans: list[Plan] = []
+    misfits = []
     for task, documents, shots, generation in progress(orders, "Planning tasks"):
         try:
-            plans.append(Plan(task, documents, shots, mode, model, generation))
+            if task.by_likelihood:
+                plans.append(LikelihoodPlan(task, documents, shots, mode, model))
+            else:
+                plans.append(Plan(task, documents, shots, mode, model, generation))
         except DoesNotFitError as error:
             misfits.append(f"  {task.spec.name} {error}\n")
     if model.window and not model.window.is_exact and (misfits or any(plan.shortened() for plan in plans)):
@@ -68,7 +68,7 @@ def plan_all(
             "Give it a longer window (max_length or max_model_len in --model_args), use fewer examples or a lower "
             "max_gen_toks, or choose tasks with a shorter label list (multieurlex_l1_*, multieurlex_l2_*)."
         )
-    check_host_memory(backend, plans)
+    announce_cost(backend, plans)
     return plans
 
 
@@ -83,34 +83,3 @@ def _check_ranks(backend: Backend) -> None:
                 "across nodes, so some documents would be run twice and others never. Run on one node, or "
                 "through `vllm serve`."
             )
-
-
-def check_host_memory(backend: Backend, plans: Sequence[Plan]) -> None:
-    if not backend.tokenises_call_at_once or backend.part_size:
-        return
-    needs = {plan.task.spec.name: _prompt_tokens(plan) * _BYTES_PER_TOKEN for plan in plans}
-    available = available_memory()
-    if sum(needs.values()) <= available:
-        return
-    runs: list[list[str]] = [[]]
-    for name, need in needs.items():
-        if runs[-1] and need + sum(needs[other] for other in runs[-1]) > available:
-            runs.append([])
-        runs[-1].append(name)
-    too_large = max(needs.values()) > available
-    split = (
-        "use --limit or --samples"
-        if too_large
-        else "split it: " + "; ".join(f"--tasks {','.join(run)}" for run in runs)
-    )
-    raise LegalError(
-        f"{backend.name} tokenises all prompts at once, which takes about {sum(needs.values()) / 1e9:.1f} GB of "
-        f"host memory for this run; {available / 1e9:.1f} GB are free. Use --model legal-vllm, or {split}"
-    )
-
-
-def _prompt_tokens(plan: Plan) -> float:
-    assert plan.model.window
-    indices = range(0, len(plan.documents), max(1, len(plan.documents) // _SAMPLED_PROMPTS))
-    prompts = (plan.request(index, plan.first_room).prompt for index in indices)
-    return len(plan.documents) * mean(map(plan.model.window.count, prompts))

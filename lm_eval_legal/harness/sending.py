@@ -3,14 +3,17 @@
 import time
 from collections import Counter
 from collections.abc import Callable, Sequence
+from math import inf
 from typing import Any
 
 from lm_eval_legal.harness import patches
 from lm_eval_legal.harness.backend import Backend, Engine
+from lm_eval_legal.harness.likelihoods import weigh
 from lm_eval_legal.harness.metering import Meter
 from lm_eval_legal.harness.reply_cache import ReplyCache
-from lm_eval_legal.harness.requests import LegalInstance
+from lm_eval_legal.harness.requests import LegalInstance, in_parts
 from lm_eval_legal.harness.server import Server, failure
+from lm_eval_legal.io.memory import available_memory
 from lm_eval_legal.messages import LegalError, log, progress
 from lm_eval_legal.protocol.model import Ending, Reply
 from lm_eval_legal.protocol.plan import Request
@@ -19,6 +22,9 @@ from lm_eval_legal.protocol.plan import Request
 _FIRST_REQUESTS = 8
 # A reply may come to a few tokens fewer when it is tokenised again.
 _RECOUNT_SHARE = 0.95
+# While an engine tokenises a call, each token has an id, a string and offsets. A token may be one character.
+_BYTES_PER_CHAR = 120
+_MOST_PART_CHARS = 20_000_000
 
 
 class Sender:
@@ -60,9 +66,11 @@ class Sender:
                     "address, key and model name."
                 )
 
-        if numbers:
-            send = self._server.send if self._server else self._generate
-            send([requests[number] for number in numbers], on_reply)
+        chosen = [requests[number] for number in numbers]
+        if chosen and chosen[0].candidates:
+            weigh(self._backend, chosen, on_reply)
+        elif chosen:
+            (self._server.send if self._server else self._generate)(chosen, on_reply)
 
     def _generate(self, requests: Sequence[Request], on_reply: Callable[[int, Reply], None]) -> None:
         """Runs a local back end, and reports each reply as soon as the back end has it."""
@@ -80,26 +88,44 @@ class Sender:
                 on_reply(place, failure("the back end gave no reply"))
             else:
                 ending = instances[place].ending or _ending(requests[place], text, endings)
+                # A batch shares only the stop strings that all its rows have.
+                for stop in set(requests[place].generation.get("until", ())) - set(
+                    instances[place].args[1].get("until", ())
+                ):
+                    if stop in text:
+                        text, ending = text.partition(stop)[0], Ending.FINISHED
                 on_reply(place, Reply(text, ending))
 
         def on_text(prompt: Any, text: str) -> None:
             if isinstance(prompt, str) and prompt in by_prompt:
                 report(by_prompt[prompt], text)
 
-        size = self._backend.part_size or len(requests)
-        with patches.generating(self._backend, requests[0].plan.model.tokens, on_text) as endings:
-            for start in range(0, len(requests), size):
-                part = instances[start : start + size]
+        sizes = [len(str(request.prompt)) for request in requests]
+        with patches.generating(self._backend, requests, on_text) as endings:
+            for part in in_parts(sizes, self._most_chars(), self._backend.part_size):
                 if len(part) < len(requests):
-                    log.info(f"Requests {start + 1:,} to {start + len(part):,} of {len(requests):,}")
-                texts = self._backend.lm.generate_until(part)
-                for place, text in zip(range(start, start + len(part)), texts, strict=True):
+                    log.info(f"Requests {part.start + 1:,} to {part.stop:,} of {len(requests):,}")
+                texts = self._backend.lm.generate_until(instances[part.start : part.stop])
+                for place, text in zip(part, texts, strict=True):
                     report(place, text)
+
+    def _most_chars(self) -> float:
+        """Gives the size of a call. One that loads the model anew is as large as the host's memory allows."""
+        if not self._backend.tokenises_call_at_once:
+            return inf
+        fitting = available_memory() / 2 / _BYTES_PER_CHAR
+        return fitting if self._backend.reloads_for_each_call else min(fitting, _MOST_PART_CHARS)
 
     def _instance(self, request: Request) -> LegalInstance:
         instance = LegalInstance.of(request)
         if self._backend.engine is Engine.TRANSFORMERS and request.generation.get("do_sample"):
             instance.args[1].setdefault("top_k", 0)  # transformers alone would sample from the best 50.
+        if (
+            self._backend.batches_equal_requests
+            and request.generation.get("until")
+            and patches.can_stop_rows(request)
+        ):
+            instance.args[1]["until"] = list(request.plan.generation["until"])
         return instance
 
 

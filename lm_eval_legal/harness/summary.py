@@ -10,7 +10,7 @@ import numpy as np
 
 from lm_eval_legal.protocol.plan import Plan
 from lm_eval_legal.protocol.record import Record
-from lm_eval_legal.scoring.metrics import rule_names
+from lm_eval_legal.scoring.metrics import BPB, rule_names, written
 from lm_eval_legal.scoring.statistics import Design
 
 # From this share of a task's replies, a fault is worth a line. A failure always is.
@@ -33,7 +33,7 @@ class Outcome:
         return {unit: scores[metric] for unit, scores in zip(self.units, self.scores, strict=True)}
 
     def count(self, metric: str) -> int:
-        return round(sum(scores[metric] for scores in self.scores))
+        return round(sum(scores.get(metric, 0) for scores in self.scores))
 
 
 def summary(
@@ -47,7 +47,9 @@ def summary(
         for name, members in items.items()
         for metric in dict.fromkeys(_headline(outcomes[one]) for one in members)
     ]
-    return ["Legal scores in percent, with 95% intervals:", *lines, *_remarks(outcomes, is_cached)]
+    has_bits = any(_headline(outcome) == BPB for outcome in outcomes.values())
+    units = "in percent or, for bpb, in bits per byte, where lower is better" if has_bits else "in percent"
+    return [f"Legal scores {units}, with 95% intervals:", *lines, *_remarks(outcomes, is_cached)]
 
 
 def _headline(outcome: Outcome) -> str:
@@ -56,13 +58,13 @@ def _headline(outcome: Outcome) -> str:
 
 def _score_line(name: str, metric: str, outcomes: Sequence[Outcome]) -> str:
     values = [np.array([scores[metric] for scores in outcome.scores]) for outcome in outcomes]
-    ((low, high),) = Design([outcome.units for outcome in outcomes]).intervals([values])
+    ((low, high),) = Design([outcome.units for outcome in outcomes]).intervals([values], metric)
     score = fmean(task.mean() for task in values)
     baseline = fmean(outcome.record.baseline for outcome in outcomes)
     mean = f", mean of {len(outcomes)} tasks" if len(outcomes) > 1 else ""
     return (
-        f"  {name}: {metric} {100 * score:.1f} ({100 * low:.1f} to {100 * high:.1f}){mean}; "
-        f"baseline {100 * baseline:.1f} ({rule_names(outcome.record.baseline_name for outcome in outcomes)})"
+        f"  {name}: {metric} {written(metric, score)} ({written(metric, low)} to {written(metric, high)}){mean}; "
+        f"baseline {written(metric, baseline)} ({rule_names(outcome.record.baseline_name for outcome in outcomes)})"
     )
 
 
@@ -118,5 +120,5 @@ def _format_advice(plan: Plan) -> str:
     if not plan.shots:
         ways.append("--num_fewshot 3")
     if plan.task.labels and not plan.task.constrained:
-        ways.append("legal_decoding=constrained on legal-hf or legal-vllm")
+        ways.append("legal_decoding=constrained or likelihood on legal-hf or legal-vllm")
     return "Read them with --log_samples" + (f", and try {' or '.join(ways)}." if ways else ".")

@@ -40,7 +40,7 @@ _REFUSED_KEYS = {
     "process_docs": "Change texts with legal_max_chars or legal_mask, and choose them with legal_keep or --samples.",
     "test_split": "Choose the split with legal_split.",
     "repeats": "To see how much a score varies, run it with several values of legal_example_seed or legal_prompt.",
-    "output_type": "It is generate_until. To allow only labels, use legal_decoding=constrained.",
+    "output_type": "To allow only labels, or to rank them, set legal_decoding to constrained or likelihood.",
 }
 # The values that change nothing.
 _NEUTRAL_VALUES = {
@@ -143,6 +143,10 @@ class LegalTask(ConfigurableTask):
         assert self._evaluation
         plan = self._evaluation.plans[self.task_name]
         # A caller other than `evaluate` sends the requests itself.
+        if self.task.by_likelihood and not self._generates_itself:
+            raise LegalError(
+                f"{self.task_name} asks for likelihoods. Run it with `evaluate` or `simple_evaluate`."
+            )
         indices = range(rank, len(plan.documents), world_size)[: 1 if self._generates_itself else None]
         self._instances = [LegalInstance.of(plan.request(index, plan.first_room)) for index in indices]
         if self._generates_itself:
@@ -256,7 +260,8 @@ def _metric_list(name: str, given: Any, known: Sequence[str]) -> list[dict[str, 
             raise LegalError(
                 f"Another aggregation would change what {metric} means in {name}. Remove it from metric_list."
             )
-    return list(map(_entry, dict.fromkeys([*(entry["metric"] for entry in given), *_ALWAYS_REPORTED])))
+    always = [metric for metric in _ALWAYS_REPORTED if metric in known]
+    return list(map(_entry, dict.fromkeys([*(entry["metric"] for entry in given), *always])))
 
 
 def _entry(metric: str) -> dict[str, Any]:

@@ -31,9 +31,10 @@ _NEXT_PIECE = re.compile(r"[,;/.()\n]")
 class ClassificationTask(DecisionTask):
     title = "classification"
     version = 3
-    headline = "acc"
+    answer_metric = "acc"
     other_metrics: tuple[str, ...] = ("macro_f1", "acc_harmonised")
     default_max_chars = 8000
+    short_max_chars = 1500
     has_classes = True
 
     def __init__(self, spec: TaskSpec, settings: Settings) -> None:

@@ -44,9 +44,10 @@ _WORDS_IN_AN_ITEM = 12
 class ExtractionTask(DecisionTask):
     title = "norm extraction"
     version = 3
-    headline = "f1"
+    answer_metric = "f1"
     other_metrics = ("precision", "recall", "f1_exact")
     default_max_chars = 30_000
+    short_max_chars = 1500
     answer_tokens = 1024
     reading_rule = "every citation"
     scorer: "ExtractionScorer"

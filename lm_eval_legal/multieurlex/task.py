@@ -44,9 +44,10 @@ class RankingTask(Task):
     benchmark = BENCHMARK
     title = "ranking"
     version = 3
-    headline = "mrp"
+    answer_metric = "mrp"
     other_metrics = ("p_at_5", "r_at_5", "ndcg_at_5", "invalid")
     default_max_chars = 4000
+    short_max_chars = 1000
 
     def __init__(self, spec: TaskSpec, settings: Settings) -> None:
         super().__init__(spec, settings)

@@ -11,6 +11,7 @@ from dataclasses import replace
 from typing import Any, NamedTuple
 
 from lm_eval_legal.messages import LegalError, log, progress
+from lm_eval_legal.protocol.likelihood import LikelihoodPlan, refuse_reasoning
 from lm_eval_legal.protocol.model import Ending, Reply
 from lm_eval_legal.protocol.observing import Observation, Thought, observe
 from lm_eval_legal.protocol.plan import Plan, Request, Room, Usage
@@ -59,9 +60,11 @@ class Asker:
             for index in range(len(plan.documents))
         ]
         self._ask_constrained([place for place in places if self._plans[place.plan].task.constrained])
-        free = [place for place in places if not self._plans[place.plan].task.constrained]
+        self._ask_for_likelihoods([place for place in places if self._plans[place.plan].task.by_likelihood])
+        tasks = [plan.task for plan in self._plans]
+        free = [one for one in places if not (tasks[one.plan].constrained or tasks[one.plan].by_likelihood)]
         always_reasons = False
-        if few_first and len(free) > _LARGE_RUN and self._plans[0].first_room is Room.ANSWER:
+        if few_first and len(free) > _LARGE_RUN and self._plans[free[0].plan].first_room is Room.ANSWER:
             first, free = self._own(free[:_FIRST_DOCUMENTS]), free[_FIRST_DOCUMENTS:]
             self._ask_freely(first, always_reasons)
             rooms = self._ranks.share([self.seen[place].request.room for place in first])
@@ -82,7 +85,7 @@ class Asker:
 
     def _ask_freely(self, places: Sequence[Place], always_reasons: bool) -> None:
         if always_reasons:
-            self._require_reasoning_room(self._plans)
+            self._require_reasoning_room({self._plans[place.plan] for place in places})
         self.seen |= self._ask(
             {
                 place: self._request(place, Room.REASONING if always_reasons else None)
@@ -145,6 +148,18 @@ class Asker:
             self._give_reasoning_room(waiting)
         else:
             self.seen |= {place: seen for place, seen in tried.items() if seen.has_failed}
+
+    def _ask_for_likelihoods(self, places: Sequence[Place]) -> None:
+        if not places:
+            return
+        plan = self._plans[places[0].plan]
+        if isinstance(plan, LikelihoodPlan) and plan.mode.chat and plan.model.tokens:
+            refuse_reasoning(self._send([plan.first_words()])[0].text)
+        requests = {place: self._request(place) for place in progress(self._own(places), "Building prompts")}
+        for (place, request), reply in zip(
+            requests.items(), self._send(list(requests.values())), strict=True
+        ):
+            self.seen[place] = Observation(request, reply, scored="")
 
     def _ask_constrained(self, places: Sequence[Place]) -> None:
         if not places:

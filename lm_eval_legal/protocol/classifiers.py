@@ -58,6 +58,10 @@ class ClassifierPlan(Plan):
 
     def __init__(self, task: Task, documents: Sequence[Document], classifier: Classifier) -> None:
         name, level = task.spec.name, task.spec.level
+        if task.by_likelihood:
+            raise LegalError(
+                f"legal-classifier gives no likelihood of a text, which {name} asks for. Leave that out."
+            )
         if not level:
             raise LegalError(f"legal-classifier ranks EuroVoc labels and cannot answer {name}. Leave it out.")
         # The levels overlap: the full set holds all of level 3.

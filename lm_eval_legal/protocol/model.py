@@ -7,6 +7,7 @@ from enum import Enum
 from typing import Any
 
 from lm_eval_legal.protocol.fitting import Window
+from lm_eval_legal.protocol.label_lines import LabelLines
 from lm_eval_legal.protocol.prompts import Message, plain_text
 from lm_eval_legal.protocol.tokens import Tokens, special_pattern
 from lm_eval_legal.scoring.replies import SPECIAL_TOKEN
@@ -23,6 +24,18 @@ class Ending(str, Enum):
 
 
 @dataclass(frozen=True)
+class Likelihoods:
+    """Summed natural logarithms of probabilities: of the best lines, each with its number, and of the gold."""
+
+    best: list[tuple[int, float]]
+    gold: float
+
+    @classmethod
+    def of(cls, by_line: Mapping[int, float], depth: int, gold: float) -> "Likelihoods":
+        return cls(sorted(by_line.items(), key=lambda line: (-line[1], line[0]))[:depth], gold)
+
+
+@dataclass(frozen=True)
 class Reply:
     """What the model wrote, with its reasoning and special tokens."""
 
@@ -36,6 +49,8 @@ class Reply:
     error: str = ""
     # The tokens read and written, where a server has counted them.
     tokens: tuple[int, int] | None = None
+    # What a request with candidates gets in place of a text.
+    likelihoods: Likelihoods | None = None
 
 
 @dataclass(frozen=True)
@@ -79,14 +94,20 @@ class ModelView:
 
 @dataclass(frozen=True)
 class Constraint:
-    """The reply is `count` distinct names, each after its number if `numbered`."""
+    """The reply is `count` distinct lines. With a closer, the model reasons freely up to that tag first."""
 
-    names: tuple[str, ...]
+    lines: LabelLines
     count: int
-    numbered: bool
-    # The prompt ends in the middle of the first line: after the cue, or after "1.".
-    begun: bool
     reasoning_closer: str | None = None
     # The closer's token ids, which are written for a model that has used up `reasoning_tokens`.
     closer_ids: tuple[int, ...] = ()
     reasoning_tokens: int = 0
+
+
+@dataclass(frozen=True)
+class Candidates:
+    """What is to be weighed after a prompt: the label lines, of which the best `depth` count, and the gold."""
+
+    lines: LabelLines
+    depth: int
+    gold: str

@@ -1,22 +1,24 @@
 """One task made ready for one model: its examples, budgets, requests and protocol."""
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from enum import Enum, auto
-from functools import cache
+from functools import cache, cached_property
 from typing import Any
 
 from lm_eval_legal.messages import LegalError
 from lm_eval_legal.protocol.documents import Document
 from lm_eval_legal.protocol.fitting import MOST_REASONING_TOKENS, Budgets, DoesNotFitError, Fitter
 from lm_eval_legal.protocol.identity import without_secrets
-from lm_eval_legal.protocol.model import Constraint, ModelView
+from lm_eval_legal.protocol.label_lines import LabelLines
+from lm_eval_legal.protocol.model import Candidates, Constraint, ModelView
 from lm_eval_legal.protocol.prompts import RUN_ON_STOP, ChatMode, Example, Message, stop_after_rank
 from lm_eval_legal.protocol.record import Choices, Fitted, Protocol
 from lm_eval_legal.protocol.task import Task
 from lm_eval_legal.protocol.tokens import defuse
-from lm_eval_legal.text import digest, per_word
+from lm_eval_legal.scoring.replies import GivenLabel
+from lm_eval_legal.text import digest, fold, per_word
 
 # Giving one of these changes nothing.
 _STANDARD_ARGUMENTS = {
@@ -31,6 +33,8 @@ _STANDARD_ARGUMENTS = {
 _LENGTH_ARGUMENTS = ("max_gen_toks", "max_new_tokens", "max_tokens", "max_completion_tokens")
 _EXTRA_TOKENS = 256
 _FERTILITY_DOCUMENTS = 20
+# So much of a prompt's end decides how the answer is tokenised.
+_ENDING_CHARS = 64
 
 
 class Room(Enum):
@@ -55,6 +59,8 @@ class Request:
     prompt: Any
     generation: dict[str, Any]
     constraint: Constraint | None = None
+    candidates: Candidates | None = None
+    is_settled: Callable[[str], bool] | None = None
 
     @property
     def document(self) -> Document:
@@ -103,6 +109,7 @@ class Plan:
         self._examples, self._fitted = cache(self._worked_examples), cache(self._fit)
         self._examples(task.settings.example_chars)
         self._names = tuple(dict.fromkeys(task.labels.values()))
+        self._folded_names = frozenset(map(fold, self._names if task.has_classes else ()))
         self._names_digest = digest(self._names)
         self._given = {
             key: value for key, value in generation.items() if value != _STANDARD_ARGUMENTS.get(key)
@@ -170,6 +177,16 @@ class Plan:
     def _render(self, example_chars: int, text: str) -> Any:
         return self.model.render(self.messages(example_chars, text, self.mode))
 
+    @cached_property
+    def lines(self) -> LabelLines:
+        opening = self.task.template.opening
+        before = f"\n{opening}" if opening else str(self._render(0, ""))[-_ENDING_CHARS:]
+        return LabelLines(self._names, bool(opening), not self.mode.chat, before, self.model.tokens)
+
+    @cached_property
+    def _lines_after_reasoning(self) -> LabelLines:
+        return replace(self.lines, begun=False, before=self.lines.before if self.lines.numbered else "\n\n")
+
     def request(self, index: int, room: Room = Room.ANSWER, with_stops: bool = True) -> Request:
         """Gives a request for a free reply. Reasoning gets no stop strings, which would fire inside it."""
         document, budgets = self.documents[index], self.budgets(room)
@@ -180,7 +197,14 @@ class Plan:
             "max_gen_toks": budgets.reply_tokens,
         }
         prompt = self._render(budgets.example_chars, text)
-        return Request(self, index, room, text, document.length > chars, prompt, generation)
+        # A chat model ends its own turn.
+        may_settle = (
+            self.task.has_classes and self.stops_at_rank and not self.mode.chat and bool(generation["until"])
+        )
+        settled = GivenLabel(self._folded_names) if may_settle else None
+        return Request(
+            self, index, room, text, document.length > chars, prompt, generation, is_settled=settled
+        )
 
     def _stops(self, document: Document) -> list[str]:
         """Gives the stop strings. A ranking stops after the last rank that a metric reads."""
@@ -196,10 +220,8 @@ class Plan:
         count = min(ranks or 1, task.labels_asked, len(self._names))
         assert self.model.tokens
         constraint = Constraint(
-            self._names,
+            self._lines_after_reasoning if closer else self.lines,
             count,
-            numbered=ranks is not None,
-            begun=not self.mode.chat and not closer,
             reasoning_closer=closer,
             closer_ids=tuple(self.model.tokens.encode_part(closer or "")),
             reasoning_tokens=max(request.limit - task.answer_tokens, request.limit // 2),
@@ -240,7 +262,7 @@ class Plan:
             else None,
             example_chars=example_chars[0] or None,
             example_seed=seed if seed and self.shots else None,
-            reply=self._answer_tokens,
+            reply=None if task.by_likelihood else self._answer_tokens,
             thinking=usage.lowered_limit or self._reasoning_limit()
             if usage and usage.has_reasoning
             else None,
@@ -250,12 +272,12 @@ class Plan:
             wording=task.wording,
             lang="en" if task.settings.prompt_lang == "en" else None,
             mask="labels" if task.masked else None,
-            decoding="constrained" if task.constrained else None,
+            decoding="likelihood" if task.by_likelihood else "constrained" if task.constrained else None,
             system=digest(mode.system, 4) if mode.system else None,
             gen=digest(self._given, 4) if self._given else None,
         )
         frames = [self.messages(chars, "", mode) for chars in example_chars]
-        return protocol.covering([frames, shortened, self._given, self._longer_tokens])
+        return protocol.covering([frames, shortened, self._given, protocol.reply and self._longer_tokens])
 
     def choices(self) -> Choices:
         return Choices(

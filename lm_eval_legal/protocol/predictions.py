@@ -22,6 +22,11 @@ def checked_predictions(
     task: Task, documents: Sequence[Document], given: Iterable[tuple[object, object]], allow_missing: bool
 ) -> dict[str, Prediction]:
     """Gives the predictions for these documents by id. One error names all missing, repeated and unknown ids."""
+    if task.by_likelihood:
+        raise LegalError(
+            f"{task.spec.name} is scored by a model's likelihoods, which predictions lack. Score a ranking on a task "
+            "outside legal_base, without legal_decoding=likelihood."
+        )
     pairs = [(squeeze(str(document_id)), value) for document_id, value in given]
     counts = Counter(document_id for document_id, _ in pairs)
     known = {document.id for document in task.documents}

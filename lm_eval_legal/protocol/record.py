@@ -11,7 +11,7 @@ from lm_eval_legal.protocol.documents import BUILT, Document, Origin
 from lm_eval_legal.protocol.identity import Identity
 from lm_eval_legal.protocol.settings import TaskSpec
 from lm_eval_legal.protocol.task import Prediction, Scorer, Scores, Task
-from lm_eval_legal.scoring.metrics import best_rule
+from lm_eval_legal.scoring.metrics import BPB
 from lm_eval_legal.text import digest
 
 # Raise it, and migrate in reports/migration.py, when a key changes its meaning.
@@ -32,6 +32,8 @@ class Data(Struct, frozen=True, kw_only=True, omit_defaults=True):
     total: int
     revision: str | None = None
     is_built: bool = False
+    # No answer was scored, only the bits per byte of the gold one.
+    is_gold_only: bool = False
 
     @classmethod
     def of(cls, task: Task, scored: Sequence[Document]) -> "Data":
@@ -42,6 +44,7 @@ class Data(Struct, frozen=True, kw_only=True, omit_defaults=True):
             total=len(task.documents),
             revision=task.origin.revision and task.origin.revision[:7],
             is_built=task.origin.location == BUILT,
+            is_gold_only=task.is_gold_only,
         )
 
     @property
@@ -56,7 +59,8 @@ class Data(Struct, frozen=True, kw_only=True, omit_defaults=True):
         version = f"v{self.version}>v{self.scored_by}" if self.scored_by else f"v{self.version}"
         revision = [f"rev={self.revision}"] if self.revision else []
         built = [BUILT] if self.is_built else []
-        return ",".join([version, f"rows={self.rows}", f"n={self.size}", *revision, *built])
+        metric = [BPB] if self.is_gold_only else []
+        return ",".join([version, f"rows={self.rows}", f"n={self.size}", *revision, *built, *metric])
 
 
 class Fitted(Struct, frozen=True):
@@ -166,7 +170,7 @@ class Record(Struct, frozen=True, kw_only=True):
 
     @classmethod
     def of(cls, task: Task, scored: Sequence[Document], protocol: Protocol, **of_model: Any) -> "Record":
-        baseline = best_rule(task.rule_scores(scored))
+        baseline = task.baseline(scored)
         return cls(
             spec=task.spec,
             data=Data.of(task, scored),
@@ -215,6 +219,8 @@ def logged_doc(document: Document, text: str, cut: bool) -> Doc:
 
 
 def score_doc(scorer: Scorer, doc: Doc, prediction: Prediction) -> Scores:
+    if doc.get("gold_only"):
+        return {BPB: doc[BPB]}
     if isinstance(prediction, str):
         return with_doc_metrics(scorer.score(prediction, doc["gold"], doc["text"]), doc)
     return with_doc_metrics(scorer.score_list(prediction, doc["gold"]), doc)
@@ -228,6 +234,8 @@ def with_doc_metrics(reply_scores: Mapping[str, object], doc: Doc) -> Scores:
     """
     scores = dict(reply_scores)
     doc["answer"] = scores.pop("answer", None)
+    if BPB in doc:
+        scores[BPB] = doc[BPB]
     has_failed = doc.get("failed", False)
     return scores | {
         "unparsed": float(bool(scores["unparsed"]) and not has_failed),

@@ -39,6 +39,8 @@ class TaskSpec(Struct, frozen=True, omit_defaults=True):
     keep: Annotated[Annotated[int, Meta(ge=1)] | None, "a whole number of documents, from 1"] = None
     # Which of the successive sets of that many, from 0.
     part: _FromZero = 0
+    # Score only the gold answer's bits per byte, on short texts and within a small window.
+    for_base_models: Annotated[bool, "true or false"] = False
     # Read the made-up documents inside the package.
     made_up: Annotated[bool, "true or false"] = False
 
@@ -76,7 +78,7 @@ class Settings(Struct, frozen=True, kw_only=True):
     prompt: PromptFile | None = None
     prompt_lang: Literal["native", "en"] = "native"
     mask: Literal["none", "labels"] = "none"
-    decoding: Literal["free", "constrained"] = "free"
+    decoding: Literal["free", "constrained", "likelihood"] = "free"
 
     @classmethod
     def from_metadata(cls, metadata: Mapping[str, Any]) -> "Settings":

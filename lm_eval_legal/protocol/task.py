@@ -5,6 +5,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from enum import Enum
 from functools import cached_property
+from math import log2
 from pathlib import Path
 from typing import Any, ClassVar, NamedTuple
 
@@ -13,7 +14,14 @@ from lm_eval_legal.protocol.documents import Document, Origin, by_hash, keep_end
 from lm_eval_legal.protocol.prompt_file import Wording
 from lm_eval_legal.protocol.prompts import Example, Template
 from lm_eval_legal.protocol.settings import Settings, TaskSpec
-from lm_eval_legal.scoring.metrics import FAULTS, LABEL_WORDS
+from lm_eval_legal.scoring.metrics import (
+    BPB,
+    FAULTS,
+    LABEL_WORDS,
+    Baseline,
+    best_rule,
+    bits_by_byte_frequency,
+)
 from lm_eval_legal.scoring.phrases import LabelWords
 from lm_eval_legal.text import digest
 
@@ -21,6 +29,8 @@ Scores = dict[str, Any]
 # A reply, or a list of label ids, label names or norms with the best first.
 Prediction = str | list[str]
 BEST_EXAMPLES = 50
+# A longer list of norms would leave no room for the document in a base model's window.
+_SHORT_ANSWER_BYTES = 500
 
 
 @dataclass(frozen=True)
@@ -81,9 +91,12 @@ class Task(ABC):
     title: ClassVar[str]
     # Raise it with any change that moves scores.
     version: ClassVar[int]
-    headline: ClassVar[str]
+    # The main metric of an answer.
+    answer_metric: ClassVar[str]
     other_metrics: tuple[str, ...]
     default_max_chars: ClassVar[int]
+    # The same for a task that is for base models.
+    short_max_chars: ClassVar[int]
     # Each document has exactly one label, so answers can be counted against gold in a table.
     has_classes = False
     # The rule of `rule_scores` that finds the answer in the text.
@@ -102,7 +115,11 @@ class Task(ABC):
 
     def __init__(self, spec: TaskSpec, settings: Settings) -> None:
         self.spec, self.settings = spec, settings
-        self.max_chars = settings.max_chars or self.default_max_chars
+        self.max_chars = settings.max_chars or self.standard_chars(spec)
+
+    @classmethod
+    def standard_chars(cls, spec: TaskSpec) -> int:
+        return cls.short_max_chars if spec.for_base_models else cls.default_max_chars
 
     @staticmethod
     @abstractmethod
@@ -137,8 +154,23 @@ class Task(ABC):
         return {}
 
     @property
+    def by_likelihood(self) -> bool:
+        return self.spec.for_base_models or self.settings.decoding == "likelihood"
+
+    @property
+    def is_gold_only(self) -> bool:
+        """Whether the model gives no answer, and only the likelihood of the gold one is scored."""
+        return self.spec.for_base_models or (self.by_likelihood and not self.labels)
+
+    @property
+    def headline(self) -> str:
+        return BPB if self.is_gold_only else self.answer_metric
+
+    @property
     def metrics(self) -> tuple[str, ...]:
-        return self.headline, *self.other_metrics, *FAULTS
+        if self.is_gold_only:
+            return (BPB,)
+        return self.answer_metric, *self.other_metrics, *([BPB] if self.by_likelihood else []), *FAULTS
 
     @cached_property
     def scorer(self) -> Scorer:
@@ -177,7 +209,7 @@ class Task(ABC):
 
     @property
     def constrained(self) -> bool:
-        return self.settings.decoding == "constrained" and bool(self.labels)
+        return self.settings.decoding == "constrained" and bool(self.labels) and not self.by_likelihood
 
     def shown(self, document: Document, chars: int) -> str:
         """Gives the text that the model reads."""
@@ -214,9 +246,28 @@ class Task(ABC):
     def gold_names(self, gold: Sequence[str]) -> list[str]:
         return [self.labels[label] for label in gold]
 
+    def gold_answer(self, document: Document, in_chat: bool = False) -> str:
+        """Writes the gold as it follows the cue or the opening of a list, up to the end of its last line."""
+        answer, opening = self.answer(document.gold), self.template.opening
+        if self.spec.for_base_models and len(answer.encode()) > _SHORT_ANSWER_BYTES:
+            start = answer.encode()[:_SHORT_ANSWER_BYTES].decode(errors="ignore")
+            answer = start.rpartition("\n")[0] or start
+        return (answer.removeprefix(opening) if opening or in_chat else f" {answer}") + "\n"
+
+    def baseline(self, documents: Sequence[Document]) -> Baseline:
+        """Gives the best rule that needs no model, and its headline score."""
+        if not self.is_gold_only:
+            return best_rule(self.rule_scores(documents), self.headline)
+        answers = [self.gold_answer(document).encode() for document in documents]
+        rules = {"byte frequency": bits_by_byte_frequency(answers)}
+        if self.labels:
+            bits = log2(len(self.labels))
+            rules["an even guess of each label"] = [bits * one.count(b"\n") / len(one) for one in answers]
+        return best_rule(rules, BPB)
+
     @abstractmethod
     def rule_scores(self, documents: Sequence[Document]) -> dict[str, list[float]]:
-        """Gives the headline score of each rule on each document."""
+        """Gives the `answer_metric` of each rule on each document."""
 
     def ranks_read(self, document: Document) -> int | None:
         """Counts the ranks that a metric reads. Gives None unless the answer is a ranking."""

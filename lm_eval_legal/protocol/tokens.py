@@ -14,6 +14,7 @@ from lm_eval_legal.messages import LegalError
 from lm_eval_legal.protocol.prompts import Message
 from lm_eval_legal.scoring.replies import SPECIAL_TOKEN
 
+Ids = tuple[int, ...]
 # Some templates write the date, which would change every prompt at midnight.
 TEMPLATE_DATE = datetime(2026, 1, 1)
 # transformers lets no function be passed to a template, so a macro takes the place of its clock.
@@ -53,6 +54,7 @@ class Tokens:
         self.start: list[int] = [] if add_start is False else whole[:place]
         if add_start and not self.start and tokenizer.bos_token_id is not None:
             self.start = [tokenizer.bos_token_id]
+        self.is_for_encoder = for_encoder
         # A decoder goes on from its prompt, so that must not end in an end token.
         self._end: list[int] = whole[place + len(bare) :] if for_encoder else []
         # Mistral's own tokenizer builds a chat from ids, and reads a control token in a text as letters.
@@ -103,6 +105,13 @@ class Tokens:
         for piece in filter(None, self._control.split(text)):
             ids += [self._controls[piece]] if piece in self._controls else self._encode(piece)
         return ids
+
+    def encode_after(self, before: str, text: str) -> Ids:
+        """Gives the ids that a text has after a prompt that ends in `before`."""
+        head = [] if self.is_for_encoder else self.encode_part(before)
+        whole = self.encode_part(before + text) if head else []
+        # Where a token would span both, the model has to go on from the prompt's own tokens.
+        return tuple(whole[len(head) :] if head and whole[: len(head)] == head else self.encode_part(text))
 
     def without_start(self, prompt: str) -> str:
         """Gives the text for a server that tokenises it, and adds the start token itself."""

@@ -10,7 +10,8 @@ from lm_eval_legal.messages import progress
 from lm_eval_legal.reports.compare import Board, Standing
 from lm_eval_legal.reports.leaderboards import title
 from lm_eval_legal.reports.samples import BANDS, FREQUENT
-from lm_eval_legal.reports.tables import Chart, Question, Section, Table, Value, percent, span
+from lm_eval_legal.reports.tables import Chart, Question, Section, Table, Value, figure, percent, span
+from lm_eval_legal.scoring.metrics import BPB, direction
 from lm_eval_legal.scoring.statistics import SIGNIFICANT
 
 _PAIRED = ["Difference", "95% interval", "Verdict"]
@@ -57,7 +58,7 @@ def _spread(boards: Sequence[Board]) -> Table:
                         system.model,
                         system.protocol,
                         Value(str(len(scores))),
-                        *map(percent, figures),
+                        *(figure(board.metric, one) for one in figures),
                     ]
                 )
     header = [
@@ -81,7 +82,13 @@ def _spread(boards: Sequence[Board]) -> Table:
 
 def _few_shot_gain(boards: Sequence[Board]) -> Table:
     rows: list[list[str | Value]] = [
-        [title(board), *few.names, percent(zero.score), percent(few.score), *_paired(board, few, zero)]
+        [
+            title(board),
+            *few.names,
+            figure(board.metric, zero.score),
+            figure(board.metric, few.score),
+            *_paired(board, few, zero),
+        ]
         for board in progress(boards, "Comparing examples")
         for zero in board.standings
         for few in board.standings
@@ -110,8 +117,8 @@ def _transfer(boards: Sequence[Board]) -> Table:
                 [
                     str(spec.cell),
                     *own.names,
-                    percent(own.score),
-                    percent(foreign.score),
+                    figure(board.metric, own.score),
+                    figure(board.metric, foreign.score),
                     *_paired(board, foreign, own),
                 ]
                 for foreign in board.standings
@@ -128,7 +135,7 @@ def _transfer(boards: Sequence[Board]) -> Table:
 
 
 def _paired(board: Board, one: Standing, other: Standing) -> list[str | Value]:
-    gap = percent(one.score - other.score, signed=True)
+    gap = figure(board.metric, one.score - other.score, signed=True)
     if not (board.design and one.samples and other.samples):
         return [gap, "", "no samples"]
     differences = [ours - theirs for ours, theirs in zip(one.values, other.values, strict=True)]
@@ -136,8 +143,14 @@ def _paired(board: Board, one: Standing, other: Standing) -> list[str | Value]:
         board.design.bootstrap([differences]),
         board.design.p_values([one.values, other.values])[0, 1],
     )
-    verdict = "tie" if p >= SIGNIFICANT else "gain" if one.score > other.score else "loss"
-    return [gap, Value(span(interval)), verdict]
+    verdict = (
+        "tie"
+        if p >= SIGNIFICANT
+        else "gain"
+        if direction(board.metric) * (one.score - other.score) > 0
+        else "loss"
+    )
+    return [gap, Value(span(board.metric, interval)), verdict]
 
 
 def _size(boards: Sequence[Board]) -> tuple[Table, list[Chart]]:
@@ -149,9 +162,14 @@ def _size(boards: Sequence[Board]) -> tuple[Table, list[Chart]]:
             series = defaultdict(list)
             for size, standing in sized:
                 rows.append(
-                    [title(board), *standing.names, Value(f"{size / 1e9:.3g}"), percent(standing.score)]
+                    [
+                        title(board),
+                        *standing.names,
+                        Value(f"{size / 1e9:.3g}"),
+                        figure(board.metric, standing.score),
+                    ]
                 )
-                series[standing.system.protocol].append((size / 1e9, 100 * standing.score))
+                series[standing.system.protocol].append((size / 1e9, standing.score))
             charts.append(
                 Chart(f"Size on {title(board)}", "billions of parameters", board.metric, series, log_x=True)
             )
@@ -170,13 +188,13 @@ def _fertility(boards: Sequence[Board]) -> tuple[Table, list[Chart]]:
     rows: list[list[str | Value]] = []
     series, by_cell = defaultdict(list), defaultdict(set)
     for board in boards:
-        if board.group_size is None and board.kind.has_classes and len(board.results[0].record.labels) > 1:
+        if board.group_size is None and board.metric == "acc" and len(board.results[0].record.labels) > 1:
             for standing in board.standings:
                 if not standing.system.shots and (fertility := standing.results[0].record.fertility):
                     rows.append(
                         [board.name, *standing.names, Value(f"{fertility:.2f}"), percent(standing.score)]
                     )
-                    series[standing.system.model].append((fertility, 100 * standing.score))
+                    series[standing.system.model].append((fertility, standing.score))
                     by_cell[board.columns[0]].add(fertility)
     points = [point for line in series.values() for point in line]
     note = "Fertility is tokens per word, on the first 20 documents of a cell."
@@ -224,7 +242,7 @@ def language_transfer(boards: Sequence[Board]) -> Iterator[Table]:
     )
     for board in boards:
         result = board.results[0]
-        if not board.group_size and result.spec.level:
+        if not board.group_size and result.spec.level and board.metric != BPB:
             for standing in board.standings:
                 if trained := standing.results[0].record.training:
                     family = (

@@ -95,7 +95,7 @@ def _flags(sample: Sample) -> list[str]:
 def _marks(result: Result, sample: Sample) -> list[tuple[str, str]] | None:
     """Gives the marks of a reply. Gives None if the installed scorer would not give it the logged score."""
     scorer, doc = result.scorer, sample.doc
-    again = score_doc(scorer, dict(doc), sample.prediction)[result.kind.headline]
+    again = score_doc(scorer, dict(doc), sample.prediction)[result.headline]
     if not isclose(again, sample.score, abs_tol=TOLERANCE):
         return None
     marks = scorer.marks(sample.prediction, doc["gold"], doc["text"])

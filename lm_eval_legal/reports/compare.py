@@ -17,7 +17,7 @@ from lm_eval_legal.reports.runs import Result
 from lm_eval_legal.reports.samples import Samples
 from lm_eval_legal.reports.systems import Column, System, column_of, systems_of
 from lm_eval_legal.scoring import statistics
-from lm_eval_legal.scoring.metrics import rule_names
+from lm_eval_legal.scoring.metrics import BPB, direction, rule_names
 
 
 @dataclass
@@ -61,7 +61,12 @@ class Standing:
 
     @property
     def score(self) -> float:
-        return self.mean(self.results[0].kind.headline)
+        return self.mean(self.results[0].headline)
+
+    @property
+    def margin(self) -> float:
+        """How much better than the baseline the score is."""
+        return direction(self.results[0].headline) * (self.score - self.baseline)
 
     @property
     def values(self) -> list[np.ndarray]:
@@ -99,7 +104,7 @@ class Board:
 
     @property
     def results(self) -> list[Result]:
-        return self._with_highest_baseline.results
+        return self._with_best_baseline.results
 
     @property
     def kind(self) -> type[Task]:
@@ -107,15 +112,17 @@ class Board:
 
     @property
     def metric(self) -> str:
-        return self.kind.headline
+        return self.everyone[0].results[0].headline
 
     @property
     def baseline(self) -> float:
-        return self._with_highest_baseline.baseline
+        return self._with_best_baseline.baseline
 
     @cached_property
-    def _with_highest_baseline(self) -> Standing:
-        return max(self.standings or self.unranked, key=lambda standing: standing.baseline)
+    def _with_best_baseline(self) -> Standing:
+        return max(
+            self.standings or self.unranked, key=lambda standing: direction(self.metric) * standing.baseline
+        )
 
     @property
     def is_subset(self) -> bool:
@@ -145,7 +152,9 @@ class Board:
 
     def rank(self) -> "Board":
         """Ranks each system one below all those that are significantly better."""
-        everyone = sorted(self.standings, key=lambda standing: (-standing.score, standing.system))
+        everyone = sorted(
+            self.standings, key=lambda standing: (-direction(self.metric) * standing.score, standing.system)
+        )
         self.standings = [standing for standing in everyone if not standing.contradictions]
         self.unranked = [standing for standing in everyone if standing.contradictions]
         sampled = [place for place, standing in enumerate(self.standings) if standing.samples]
@@ -156,7 +165,7 @@ class Board:
             self.p_values = {
                 (sampled[a], sampled[b]): p for (a, b), p in self.design.p_values(values).items()
             }
-            for place, interval in zip(sampled, self.design.intervals(values), strict=True):
+            for place, interval in zip(sampled, self.design.intervals(values, self.metric), strict=True):
                 self.standings[place].interval = interval
         for place, standing in enumerate(self.standings):
             standing.rank = 1 + sum(self.differ(other, place) for other in range(place))
@@ -169,7 +178,8 @@ class Board:
         """Tells a real gap. Without samples there is no paired test, and only intervals that don't overlap tell."""
         if (better, worse) in self.p_values:
             return self.p_values[better, worse] < statistics.SIGNIFICANT
-        return self.standings[better].interval[0] > self.standings[worse].interval[1]
+        lower, higher = sorted(self.standings[place].interval for place in (better, worse))
+        return higher[0] > lower[1]
 
 
 def make_boards(results: Sequence[Result]) -> list[Board]:
@@ -270,10 +280,10 @@ def _interval(standing: Standing) -> statistics.Interval:
     stated = [result.stated_interval for result in standing.results if result.stated_interval]
     if len(stated) == len(standing.results):
         return fmean(low for low, _ in stated), fmean(high for _, high in stated)
-    kind = standing.results[0].kind
-    errors = [result.scores.get(f"{kind.headline}_stderr", 0) for result in standing.results]
-    if not all(errors) or (kind.has_classes and len(errors) == 1):
+    kind, metric = standing.results[0].kind, standing.results[0].headline
+    errors = [result.scores.get(f"{metric}_stderr", 0) for result in standing.results]
+    if metric != BPB and (not all(errors) or (kind.has_classes and len(errors) == 1)):
         return statistics.wilson(
             min(max(standing.score, 0), 1), min(result.size for result in standing.results)
         )
-    return statistics.normal(standing.score, fmean(errors))
+    return statistics.normal(standing.score, fmean(errors), metric)

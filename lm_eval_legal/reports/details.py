@@ -7,6 +7,7 @@ from lm_eval_legal.reports.compare import Board, Standing
 from lm_eval_legal.reports.leaderboards import leaderboard, pairs, title
 from lm_eval_legal.reports.samples import Samples
 from lm_eval_legal.reports.tables import Question, Section, Table, Value, percent
+from lm_eval_legal.scoring.metrics import BPB
 
 _MOST_CLASSES = 25
 _LABELS_SHOWN = 20
@@ -15,6 +16,8 @@ _LABELS_SHOWN = 20
 def details(board: Board) -> Section:
     tables = [leaderboard(board, all_metrics=True), pairs(board)]
     names = board.results[0].record.labels
+    if board.metric == BPB:
+        return Section(Question.WHY, title(board), tables, is_folded=True)
     if board.kind.has_classes and 1 < len(names) <= _MOST_CLASSES:
         tables += [_confusion(standing, samples, list(names)) for standing, samples in _sampled(board)]
     elif len(names) > 1:

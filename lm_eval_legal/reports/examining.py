@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
-from math import isclose
+from math import inf, isclose
 from typing import NamedTuple
 
 from lm_eval_legal.messages import LegalError, log, progress
@@ -11,10 +11,10 @@ from lm_eval_legal.reports.reference import JoinedLog, Reference
 from lm_eval_legal.reports.runs import Result, Sample
 from lm_eval_legal.reports.samples import LabelCounts, Samples
 from lm_eval_legal.reports.standard import departures, prompt_departures
-from lm_eval_legal.scoring.metrics import aggregate
+from lm_eval_legal.scoring.metrics import BPB, aggregate
 
-# A submission gives percent with six decimals.
-TOLERANCE = 1e-7
+# A submission gives six decimals.
+TOLERANCE = 1e-6
 UNVERIFIABLE = "it was submitted without replies, so it is unverifiable"
 
 
@@ -50,11 +50,12 @@ def with_logged_samples(result: Result, counts: LabelCounts | None = None) -> Re
         log.warning(f"Not using the samples of {result.task}: {error}.")
         return result
     total, missing = sum(sample.score for sample in samples), result.size - len(samples)
+    most = total + (inf if missing and result.headline == BPB else missing)
     distinct = len({sample.doc["id"] for sample in samples})
     if missing < 0 or distinct < len(samples) or (missing and result.run.is_submitted):
         found = f"it has {len(samples):,} samples of {distinct:,} documents, and claims {result.size:,}"
-    elif not total / result.size - TOLERANCE <= result.score <= (total + missing) / result.size + TOLERANCE:
-        found = _differs(result.kind.headline, result.score, total / max(1, len(samples)))
+    elif not total / result.size - TOLERANCE <= result.score <= most / result.size + TOLERANCE:
+        found = _differs(result.headline, result.score, total / max(1, len(samples)))
     elif missing:
         log.warning(f"Not using the samples of {result.task} in {result.run.path}: {missing:,} are missing.")
         return result
@@ -89,7 +90,7 @@ def check_submitted(result: Result, reference: Reference, counts: LabelCounts | 
 
 def score_again(result: Result, samples: Sequence[Sample]) -> tuple[dict[str, float], list[str]]:
     """Gives the metrics of the replies under the installed scorer, and how the result's differ from them."""
-    scorer, headline = result.scorer, result.kind.headline
+    scorer, headline = result.scorer, result.headline
     by_document = [score_doc(scorer, sample.doc, sample.prediction) for sample in samples]
     scores = {metric: aggregate(metric, [one[metric] for one in by_document]) for metric in by_document[0]}
     differences = []

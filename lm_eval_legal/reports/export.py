@@ -19,7 +19,7 @@ from lm_eval_legal.reports.compare import Board, Standing, make_boards
 from lm_eval_legal.reports.examining import score_again, with_logged_samples
 from lm_eval_legal.reports.load import find_runs
 from lm_eval_legal.reports.reference import Reference
-from lm_eval_legal.reports.report import in_percent, standing_data
+from lm_eval_legal.reports.report import rounded, standing_data
 from lm_eval_legal.reports.runs import Result, Sample
 from lm_eval_legal.reports.standard import by_reason, departures, prompt_departures
 from lm_eval_legal.reports.submission import (
@@ -33,7 +33,8 @@ from lm_eval_legal.reports.submission import (
     runs_of,
 )
 from lm_eval_legal.reports.systems import System
-from lm_eval_legal.scoring.metrics import rule_names
+from lm_eval_legal.reports.tables import unit_of
+from lm_eval_legal.scoring.metrics import BPB, in_unit, rule_names
 from lm_eval_legal.scoring.reasoning import split_reasoning
 
 # Why each result is not standard.
@@ -80,7 +81,7 @@ def entry_of(board: Board, standing: Standing) -> Entry:
         task=board.name,
         metric=board.metric,
         documents=sum(result.size for result in standing.results),
-        baseline=in_percent(standing.baseline),
+        baseline=rounded(board.metric, standing.baseline),
         baseline_name=rule_names(result.record.baseline_name for result in standing.results),
         nonstandard=[],
         **standing_data(standing),
@@ -93,7 +94,7 @@ def _of_one_model(path: Path, wanted: str | None) -> list[Result]:
     if len({run.model for run in chosen}) != 1:
         models = "; ".join(sorted({run.model for run in runs}))
         raise LegalError(f"A submission is for one model. Pass --model with one of: {models}")
-    results = [result for run in chosen for result in run.results if result.kind.headline in result.scores]
+    results = [result for run in chosen for result in run.results if result.headline in result.scores]
     if not results:
         raise LegalError("This run has replies but no scores. Run `lm-eval-legal rescore` on it first.")
     return results
@@ -151,6 +152,7 @@ def _answer(result: Result, sample: Sample) -> Answer:
         at_limit=doc.get("at_limit", False),
         failed=doc.get("failed", False),
         cut=doc["cut"],
+        bpb=round(doc[BPB], 9) if BPB in doc else None,
     )
 
 
@@ -188,8 +190,8 @@ def _model_index(standings: Standings, problems: Problems) -> str:
             dataset_config=board.name,
             dataset_split=standing.results[0].record.origin.split,
             metric_type=board.metric,
-            metric_name=f"{board.metric}, % ({_notes(standing, problems)})",
-            metric_value=round(100 * standing.score, 2),
+            metric_name=f"{board.metric}{'' if board.metric == BPB else ', %'} ({_notes(standing, problems)})",
+            metric_value=round(in_unit(board.metric, standing.score), 4 if board.metric == BPB else 2),
             metric_args={"num_few_shot": standing.system.shots},
         )
         for board, standing in standings
@@ -203,12 +205,12 @@ def _eval_results(standings: Standings, problems: Problems) -> str:
         EvalResultEntry(
             dataset_id=_dataset(standing),
             task_id=board.name,
-            value=round(100 * standing.score, 2),
+            value=round(in_unit(board.metric, standing.score), 4 if board.metric == BPB else 2),
             dataset_revision=None if board.group_size else standing.results[0].record.origin.revision,
             date=datetime.fromtimestamp(standing.results[0].run.date, timezone.utc).strftime(
                 "%Y-%m-%dT%H:%M:%SZ"
             ),
-            notes=f"{board.metric} in percent; {_notes(standing, problems)}",
+            notes=f"{board.metric} in {unit_of(board.metric)}; {_notes(standing, problems)}",
         )
         for board, standing in standings
     ]

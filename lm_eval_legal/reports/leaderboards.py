@@ -9,7 +9,8 @@ from typing import Any
 from lm_eval_legal.catalog import KINDS
 from lm_eval_legal.io.reading import read_yaml
 from lm_eval_legal.reports.compare import Board, Standing
-from lm_eval_legal.reports.tables import Table, Value, percent, span
+from lm_eval_legal.reports.tables import Table, Value, figure, span, unit_of
+from lm_eval_legal.scoring.metrics import BPB
 from lm_eval_legal.text import digest
 
 _BENCHMARKS = [kind.benchmark for kind in KINDS]
@@ -56,19 +57,19 @@ def leaderboard(board: Board, all_metrics: bool = False) -> Table:
     others = [
         one for one in board.kind.other_metrics if all_metrics or one in [line["metric"] for line in figures]
     ]
-    others = list(filter(everywhere, [*others, "unparsed"]))
+    others = list(filter(everywhere, [*others, "unparsed"])) + (
+        [BPB] if board.metric != BPB and anywhere(BPB) else []
+    )
     others += [metric for metric in ("truncated", "failed") if everywhere(metric) and anywhere(metric)]
     others += filter(everywhere, ["cut"])
     rows: list[list[str | Value]] = [
         [
             f"{standing.rank}{'=' if standing.tied else ''}" if standing.rank else "none",
             standing.system.model,
-            percent(standing.score),
-            Value(span(standing.interval), bar=(*standing.interval, standing.baseline))
-            if standing.rank
-            else "",
-            percent(standing.baseline),
-            *(percent(standing.mean(metric)) for metric in others),
+            figure(board.metric, standing.score),
+            _interval(board, standing) if standing.rank else "",
+            figure(board.metric, standing.baseline),
+            *(mean_figure(standing, metric) for metric in others),
             remarks(standing),
         ]
         for standing in board.everyone
@@ -87,6 +88,16 @@ def leaderboard(board: Board, all_metrics: bool = False) -> Table:
     data = board.columns[0][1] if board.group_size is None else ", ".join(task for task, _ in board.columns)
     note = f"Baseline: {board.baseline_name}. Data: {data}."
     return Table(title(board), ["Rank", "Model", *columns, "Protocol"], rows, note, references)
+
+
+def _interval(board: Board, standing: Standing) -> Value:
+    bar = None if board.metric == BPB else (*standing.interval, standing.baseline)
+    return Value(span(board.metric, standing.interval), bar=bar)
+
+
+def mean_figure(standing: Standing, metric: str) -> str | Value:
+    has_metric = all(metric in result.scores for result in standing.results)
+    return figure(metric, standing.mean(metric)) if has_metric else ""
 
 
 def remarks(standing: Standing) -> str:
@@ -110,7 +121,7 @@ def published(board: Board) -> list[dict[str, str]]:
             "score": " to ".join(f"{x:.1f}" for x in (score if isinstance(score, list) else [score])),
             "source": paper["source"],
         }
-        for paper in (_papers() if board.is_official else ())
+        for paper in (_papers() if board.is_official and board.metric != BPB else ())
         for system, score in paper["scores"].get(board.name, {}).items()
     ]
 
@@ -126,7 +137,7 @@ def pairs(board: Board) -> Table:
     def cell(row: int, column: int) -> str | Value:
         if (p := board.p_values.get((row, column))) is None:
             return ""
-        gap = percent(board.standings[row].score - board.standings[column].score, signed=True)
+        gap = figure(board.metric, board.standings[row].score - board.standings[column].score, signed=True)
         verdict = "" if board.differ(row, column) else ", tie"
         return Value(f"{gap} (p {'< 0.001' if p < 0.001 else f'= {p:.3f}'}{verdict})")
 
@@ -150,19 +161,30 @@ def pairs(board: Board) -> Table:
     )
 
 
-def heat_maps(boards: Sequence[Board]) -> Iterator[Table]:
-    families: dict[str, list[Board]] = defaultdict(list)
+def families(boards: Sequence[Board]) -> dict[str, list[Board]]:
+    """Sorts the boards of single tasks into those that share a heat map, by its title."""
+    by_title: dict[str, list[Board]] = defaultdict(list)
     for board in sorted(boards, key=importance):
         spec = board.results[0].spec
         if board.group_size is None and not spec.made_up:
             family, _ = board.kind.heat_map_place(spec)
-            families[", ".join([family, *all_remarks(board)])].append(board)
-    for name, columns in families.items():
+            by_title[", ".join([family, *all_remarks(board)])].append(board)
+    return by_title
+
+
+def heat_maps(boards: Sequence[Board]) -> Iterator[Table]:
+    for name, columns in families(boards).items():
         scores = [{standing.system: standing for standing in board.everyone} for board in columns]
         systems = sorted({system for column in scores for system in column})
         if len(systems) == len(columns) == 1:
             continue
-        best = max((standing.score for board in columns for standing in board.standings), default=0) or 1
+        best = (
+            max(
+                (standing.score for board in columns if board.metric != BPB for standing in board.standings),
+                default=0,
+            )
+            or 1
+        )
         rows: list[list[str | Value]] = [
             [
                 system.model,
@@ -174,20 +196,25 @@ def heat_maps(boards: Sequence[Board]) -> Iterator[Table]:
         baseline: list[str | Value] = [
             "baseline",
             "",
-            *(percent(board.baseline) for board in columns),
+            *(figure(board.metric, board.baseline) for board in columns),
         ]
-        metrics = " or ".join(sorted({board.metric for board in columns}))
-        note = f"{metrics} in percent. {explained_marks(rows)}"
-        yield Table(name, ["Model", "Protocol", *_column_names(columns)], rows, note, [baseline])
+        units = "; ".join(
+            f"{metric} in {unit_of(metric)}" for metric in sorted({one.metric for one in columns})
+        )
+        note = f"{units}. {explained_marks(rows)}"
+        yield Table(name, ["Model", "Protocol", *column_names(columns)], rows, note, [baseline])
 
 
 def marked(standing: Standing) -> str:
     """Writes a score with its marks."""
     if standing.contradictions:
         return "✗"
-    is_fitted = any(result.protocol.fitted for result in standing.results)
-    is_unchecked = any(result.is_unverified for result in standing.results)
-    return f"{percent(standing.score)}{'*' * (standing.rank == 1)}{'†' * is_fitted}{'?' * is_unchecked}"
+    applies = {
+        "*": standing.rank == 1,
+        "†": any(result.protocol.fitted for result in standing.results),
+        "?": any(result.is_unverified for result in standing.results),
+    }
+    return str(figure(standing.results[0].headline, standing.score)) + "".join(filter(applies.get, applies))
 
 
 def explained_marks(rows: Sequence[Sequence[str | Value]]) -> str:
@@ -200,11 +227,17 @@ def _shaded(board: Board, standing: Standing | None, best: float) -> str | Value
         return ""
     if standing.contradictions:
         return Value(marked(standing))
-    explained = view(board) | {"a": str(standing)} if standing.samples else None
-    return Value(marked(standing), shade=standing.score / best, view=explained)
+    if board.metric == BPB:
+        shade, explained = board.standings[0].score / (standing.score or 1), None
+    else:
+        shade, explained = (
+            standing.score / best,
+            view(board) | {"a": str(standing)} if standing.samples else None,
+        )
+    return Value(marked(standing), shade=shade, view=explained)
 
 
-def _column_names(columns: Sequence[Board]) -> list[str]:
+def column_names(columns: Sequence[Board]) -> list[str]:
     """Names the columns, and tells apart those of one task on different data."""
     names = [board.kind.heat_map_place(board.results[0].spec)[1] for board in columns]
     return [

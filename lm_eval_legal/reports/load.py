@@ -10,7 +10,6 @@ from typing import IO, Any, TypedDict
 
 import msgspec
 
-from lm_eval_legal.catalog import kind_of
 from lm_eval_legal.harness.conventions import parse_model_args
 from lm_eval_legal.io.reading import as_stored, check_format
 from lm_eval_legal.messages import LegalError, log
@@ -18,22 +17,24 @@ from lm_eval_legal.protocol.identity import Identity, others_mark, public_argume
 from lm_eval_legal.protocol.record import RECORD_FORMAT, Record
 from lm_eval_legal.protocol.task import Prediction
 from lm_eval_legal.reports.migration import record_from_format_1
-from lm_eval_legal.reports.runs import Result, Run, Sample, SampleLog
+from lm_eval_legal.reports.runs import Result, Run, Sample, SampleLog, headline_of
 
 _RESULTS_NAME = re.compile(r"(.*)_(\d{4}-\d\d-\d\dT[\d.-]+)\.json")
 
 
-class _Endings(TypedDict, total=False):
+class _OptionalKeys(TypedDict, total=False):
     at_limit: bool
     failed: bool
+    bpb: float
+    gold_only: bool
+    answer: list[str | None] | None
 
 
-class _Doc(_Endings):
+class _Doc(_OptionalKeys):
     id: str
     gold: list[str]
     digest: str
     cut: bool
-    answer: list[str | None] | None
 
 
 class _DocWithText(_Doc):
@@ -198,7 +199,7 @@ def _result(run: Run, task: str, record: Record) -> Result:
     elif counts["effective"] < counts["original"] and not data.is_subset:
         record = msgspec.structs.replace(record, data=msgspec.structs.replace(data, total=counts["original"]))
     path = run.path.with_name(f"samples_{task}_{run.stamp}.jsonl")
-    samples = SampleFile(path, kind_of(record.spec).headline) if path.is_file() else None
+    samples = SampleFile(path, headline_of(record)) if path.is_file() else None
     return Result(run, task, record, scores, counts["effective"], samples)
 
 

@@ -34,7 +34,7 @@ def record_from_format_1(record: dict[str, Any], signature: str, where: str) -> 
     """Adds the data and the protocol, which format 1 kept only in the signature, and the baseline's name."""
     data, protocol = parse_signature(signature, where)
     try:
-        headline = kind_of(msgspec.convert(record.get("spec"), TaskSpec)).headline
+        headline = kind_of(msgspec.convert(record.get("spec"), TaskSpec)).answer_metric
         origin = {**record["origin"], "split": record["split"]}
     except (msgspec.ValidationError, KeyError, TypeError) as error:
         raise LegalError(f"{where} is damaged ({error}). Restore it.") from None
@@ -63,7 +63,7 @@ def record_from_submission_1(entry: dict[str, Any], where: str) -> Record:
         ),
         left_out={},
         baseline=entry["baseline"] / 100,
-        baseline_name=_BASELINES[kind.headline],
+        baseline_name=_BASELINES[kind.answer_metric],
         instruction="",
         labels={},
     )

@@ -5,27 +5,34 @@ from collections.abc import Iterator, Sequence
 from statistics import fmean
 
 from lm_eval_legal.protocol.record import Cost
+from lm_eval_legal.reports.checkpoints import curve_of
 from lm_eval_legal.reports.compare import Board, Standing
 from lm_eval_legal.reports.leaderboards import all_remarks, explained_marks, importance, marked
 from lm_eval_legal.reports.systems import Column, System, column_of
-from lm_eval_legal.reports.tables import Chart, Question, Section, Table, Value, percent, with_numbers
+from lm_eval_legal.reports.tables import Chart, Question, Section, Table, Value, figure, unit_of, with_numbers
 
 # A chart whose costs differ by more than this factor has a logarithmic axis.
 _WIDE_RANGE = 20
 
 
-def overview(boards: Sequence[Board]) -> Section:
-    columns = _columns(boards)
+def overview(columns: Sequence[Board]) -> Section:
     standings: dict[System, dict[int, Standing]] = defaultdict(dict)
     for place, board in enumerate(columns):
         for standing in board.everyone:
             standings[standing.system][place] = standing
-    rows = dict(sorted(standings.items(), key=lambda row: _order(list(row[1].values()))))
+    # The checkpoints of one model stand together, in the order of their steps, where its best one would.
+    curves = {system: curve_of(next(iter(own.values()))) for system, own in standings.items()}
+    ranked = sorted(standings, key=lambda system: _order(list(standings[system].values())))
+    first = {curves[system][0]: place for place, system in reversed(list(enumerate(ranked)))}
+    rows = {
+        one: standings[one]
+        for one in sorted(ranked, key=lambda one: (first[curves[one][0]], curves[one][1] or 0))
+    }
     charts = [chart for board in columns for chart in _cost_chart(board)]
     return Section(Question.WHICH, "Overview", [_scores(columns, rows), _costs(rows)], charts)
 
 
-def _columns(boards: Sequence[Board]) -> list[Board]:
+def main_boards(boards: Sequence[Board]) -> list[Board]:
     """Chooses the largest boards that show every result, and one that most models share if that is another."""
     chosen: list[Board] = []
     shown: set[tuple[System, Column]] = set()
@@ -44,7 +51,7 @@ def _columns(boards: Sequence[Board]) -> list[Board]:
 
 def _order(standings: Sequence[Standing]) -> tuple[int, float, System]:
     """Puts first the systems that have run most, and among those the one furthest above the baselines."""
-    margins = [standing.score - standing.baseline for standing in standings if not standing.contradictions]
+    margins = [standing.margin for standing in standings if not standing.contradictions]
     return -len(margins), -fmean(margins or [0]), standings[0].system
 
 
@@ -56,15 +63,13 @@ def _heading(board: Board, said_already: Sequence[str] = ()) -> str:
 
 
 def _scores(columns: Sequence[Board], rows: dict[System, dict[int, Standing]]) -> Table:
-    margins = [one.score - one.baseline for board in columns for one in board.standings]
-    widest = max(margins, default=0)
+    widest = max((one.margin for board in columns for one in board.standings), default=0)
 
     def cell(standing: Standing | None) -> str | Value:
         if not standing or standing.contradictions:
             return Value(marked(standing)) if standing else ""
-        margin = standing.score - standing.baseline
-        shade = margin / widest if margin > 0 else None
-        return Value(f"{marked(standing)} ({percent(margin, signed=True)})", shade)
+        gap = figure(standing.results[0].headline, standing.score - standing.baseline, signed=True)
+        return Value(f"{marked(standing)} ({gap})", standing.margin / widest if standing.margin > 0 else None)
 
     common = [one for one in all_remarks(columns[0]) if all(one in all_remarks(board) for board in columns)]
     headings = [_heading(board, common) for board in columns]
@@ -76,9 +81,9 @@ def _scores(columns: Sequence[Board], rows: dict[System, dict[int, Standing]]) -
         "Scores against the baseline" + (f" ({', '.join(common)})" if common else ""),
         ["Model", "Protocol", *with_numbers(headings)],
         lines,
-        "Scores are in percent. In brackets are the points above or below the baseline, which is the best rule "
-        f"that needs no model. {explained_marks(lines)}",
-        [["baseline", "", *(percent(board.baseline) for board in columns)]],
+        f"Scores are in {', or '.join(dict.fromkeys(unit_of(board.metric) for board in columns))}. In brackets is the "
+        f"gap to the baseline, which is the best rule that needs no model. {explained_marks(lines)}",
+        [["baseline", "", *(figure(board.metric, board.baseline) for board in columns)]],
     )
 
 
@@ -89,7 +94,7 @@ def _costs(rows: dict[System, dict[int, Standing]]) -> Table:
         cost = Cost.total([result.record.cost for result in results.values()])
         if cost != Cost():
             counts = (sum(result.size for result in results.values()), cost.tokens_read, cost.tokens_written)
-            seconds = "" if cost.seconds is None else Value(_figure(cost.seconds))
+            seconds = "" if cost.seconds is None else Value(_seconds(cost.seconds))
             lines.append(
                 [
                     system.model,
@@ -107,13 +112,13 @@ def _costs(rows: dict[System, dict[int, Standing]]) -> Table:
     return Table("Cost", header, lines, note)
 
 
-def _figure(seconds: float) -> str:
+def _seconds(seconds: float) -> str:
     return f"{seconds:,.0f}" if seconds >= 10 else f"{seconds:.2f}"
 
 
 def _cost_chart(board: Board) -> Iterator[Chart]:
     """Sets the score against run time, or against tokens where more systems know those."""
-    costs = {str(standing): (standing.cost, 100 * standing.score) for standing in board.standings}
+    costs = {str(standing): (standing.cost, standing.score) for standing in board.standings}
     by_time = {name: [(cost.seconds, score)] for name, (cost, score) in costs.items() if cost.seconds}
     by_tokens = {
         name: [(float(cost.tokens_read + (cost.tokens_written or 0)), score)]
@@ -131,5 +136,5 @@ def _cost_chart(board: Board) -> Iterator[Chart]:
             board.metric,
             series,
             log_x=min(spent) > 0 and max(spent) > _WIDE_RANGE * min(spent),
-            baseline=100 * board.baseline,
+            baseline=board.baseline,
         )

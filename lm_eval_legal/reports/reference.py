@@ -14,7 +14,7 @@ from lm_eval_legal.protocol.record import Data, Record, logged_doc
 from lm_eval_legal.protocol.task import Task
 from lm_eval_legal.protocol.tokens import defuse
 from lm_eval_legal.reports.runs import Result, Sample, SampleLog
-from lm_eval_legal.scoring.metrics import Baseline, best_rule
+from lm_eval_legal.scoring.metrics import Baseline
 from lm_eval_legal.scoring.replies import SPECIAL_TOKEN
 
 
@@ -30,15 +30,25 @@ class Reference:
     def task(self, result: Result) -> Task:
         """Gives the result's task, cut and masked as in its run. Raises LegalError if that cannot be had."""
         protocol, is_dev = result.protocol, result.record.origin.split == "dev"
-        loaded = self._loaded(result.task, "dev" if is_dev else "test", protocol.chars, protocol.mask)
+        loaded = self._loaded(
+            result.task, "dev" if is_dev else "test", protocol.chars, protocol.mask, protocol.decoding
+        )
         if isinstance(loaded, LegalError):
             raise loaded
         return loaded
 
-    def _load(self, name: str, split: str, chars: int | None, mask: str | None) -> Task | LegalError:
+    def _load(
+        self, name: str, split: str, chars: int | None, mask: str | None, decoding: str | None
+    ) -> Task | LegalError:
         if not (config := catalog.declared(name)):
             return LegalError("The pack has no such task.")
-        settings = {"data_dir": self.data_dir, "split": split, "max_chars": chars, "mask": mask}
+        settings = {
+            "data_dir": self.data_dir,
+            "split": split,
+            "max_chars": chars,
+            "mask": mask,
+            "decoding": decoding or "free",
+        }
         try:
             return catalog.load_task(config, {f"legal_{key}": value for key, value in settings.items()})
         except LegalError as error:
@@ -84,7 +94,7 @@ class Reference:
 
 
 def _baseline(task: Task, documents: Sequence[Document]) -> Baseline:
-    return best_rule(task.rule_scores(documents))
+    return task.baseline(documents)
 
 
 @dataclass(frozen=True)

@@ -11,19 +11,22 @@ from msgspec import structs
 from lm_eval_legal.messages import LegalError, log, progress
 from lm_eval_legal.reports import leaderboards
 from lm_eval_legal.reports.analyses import analyses
+from lm_eval_legal.reports.checkpoints import checkpoints
 from lm_eval_legal.reports.compare import Board, Standing, make_boards
 from lm_eval_legal.reports.details import details, label_scores
 from lm_eval_legal.reports.examining import examine
 from lm_eval_legal.reports.load import harness_runs, nothing_found, tell_namesakes_apart
-from lm_eval_legal.reports.overview import overview
+from lm_eval_legal.reports.overview import main_boards, overview
 from lm_eval_legal.reports.reference import Reference
 from lm_eval_legal.reports.samples import training_counts
 from lm_eval_legal.reports.submission import submitted_runs
 from lm_eval_legal.reports.tables import Question, Section, Table
+from lm_eval_legal.scoring.metrics import in_unit
 
 REPORT_FORMAT = 1
 LEGEND = (
-    "Scores are in percent. A model's rank is one more than the number of models that beat it in a paired test "
+    "Scores are in percent, except for bpb. "
+    "A model's rank is one more than the number of models that beat it in a paired test "
     "(p < 0.05, not corrected for the number of pairs), and = marks a tie. "
     "Only scores on the same documents share a table."
 )
@@ -38,7 +41,7 @@ class Report:
         if not (runs := harness_runs(paths) + submitted_runs(paths)):
             raise nothing_found(paths)
         results = [result for run in tell_namesakes_apart(runs) for result in run.results]
-        scored = [result for result in results if result.kind.headline in result.scores]
+        scored = [result for result in results if result.headline in result.scores]
         if not scored:
             raise LegalError(
                 "These runs have replies but no scores. Run `lm-eval-legal rescore` on them first."
@@ -66,8 +69,10 @@ class Report:
             if any((board.columns[0], one.system) not in grouped for one in board.everyone)
         ]
         headline = sorted(groups + alone, key=leaderboards.importance)
+        main = main_boards(self.boards)
         sections = [
-            overview(self.boards),
+            overview(main),
+            checkpoints(self.boards, main),
             Section(Question.WHERE, "Heat maps", list(leaderboards.heat_maps(self.boards))),
             Section(Question.WHERE, "Leaderboards", list(map(leaderboards.leaderboard, headline))),
             Section(
@@ -91,6 +96,7 @@ class Report:
             "unit": "percent",
             "boards": list(map(_board_data, self.boards)),
             "overview": _as_data(tables["Overview"]),
+            "checkpoints": _as_data(tables.get("Checkpoints", [])),
             "analyses": _as_data(tables.get("Analyses", [])),
         }
 
@@ -102,8 +108,8 @@ def _as_data(tables: Sequence[Table]) -> dict[str, list[dict[str, str]]]:
     }
 
 
-def in_percent(fraction: float) -> float:
-    return round(100 * fraction, 6)
+def rounded(metric: str, value: float) -> float:
+    return round(in_unit(metric, value), 6)
 
 
 def _board_data(board: Board) -> dict[str, Any]:
@@ -113,7 +119,7 @@ def _board_data(board: Board) -> dict[str, Any]:
         "metric": board.metric,
         "data": {task: str(data) for task, data in board.columns},
         "documents": sum(result.size for result in board.results),
-        "baseline": in_percent(board.baseline),
+        "baseline": rounded(board.metric, board.baseline),
         "baseline_name": board.baseline_name,
         "published_with_other_prompts": leaderboards.published(board),
         "standings": [standing_data(standing) | _sample_data(standing, board) for standing in board.everyone],
@@ -124,6 +130,7 @@ def _board_data(board: Board) -> dict[str, Any]:
 
 
 def standing_data(standing: Standing) -> dict[str, Any]:
+    metric = standing.results[0].headline
     shared = [
         name
         for name in standing.results[0].scores
@@ -132,9 +139,11 @@ def standing_data(standing: Standing) -> dict[str, Any]:
     return {
         "model": standing.system.model,
         "protocol": standing.protocol,
-        "score": in_percent(standing.score),
-        "interval": list(map(in_percent, standing.interval)),
-        "metrics": {name: in_percent(standing.mean(name)) for name in shared if not name.endswith("_stderr")},
+        "score": rounded(metric, standing.score),
+        "interval": [rounded(metric, end) for end in standing.interval],
+        "metrics": {
+            name: rounded(name, standing.mean(name)) for name in shared if not name.endswith("_stderr")
+        },
         "signatures": {result.task: result.signature for result in standing.results},
     }
 
@@ -150,10 +159,10 @@ def _sample_data(standing: Standing, board: Board) -> dict[str, Any]:
     if standing.samples and not board.group_size:
         (samples,) = standing.samples
         data["label_f1"] = {
-            label: in_percent(scores["f1"]) for label, scores in label_scores(samples).items()
+            label: rounded("f1", scores["f1"]) for label, scores in label_scores(samples).items()
         }
         data["confusion"] = [
             {"gold": gold, "answer": answer, "count": n} for (gold, answer), n in samples.confusion.items()
         ]
-        data["worst"] = [bad | {"score": in_percent(bad["score"])} for bad in samples.worst]
+        data["worst"] = [bad | {"score": rounded(board.metric, bad["score"])} for bad in samples.worst]
     return data

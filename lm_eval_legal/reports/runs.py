@@ -16,6 +16,7 @@ from lm_eval_legal.protocol.identity import Identity
 from lm_eval_legal.protocol.record import Doc, Protocol, Record, signature
 from lm_eval_legal.protocol.settings import PREFIX, TaskSpec
 from lm_eval_legal.protocol.task import Prediction, Scorer, Task
+from lm_eval_legal.scoring.metrics import BPB
 
 if TYPE_CHECKING:
     from lm_eval_legal.reports.samples import Samples
@@ -128,8 +129,12 @@ class Result:
         return self.kind.unit(self.spec, document_id)
 
     @property
+    def headline(self) -> str:
+        return headline_of(self.record)
+
+    @property
     def score(self) -> float:
-        return self.scores[self.kind.headline]
+        return self.scores[self.headline]
 
     @property
     def recency(self) -> tuple[float, str]:
@@ -155,6 +160,10 @@ class Result:
             f"{PREFIX}{key}={value}" for key, value in self.redeclared.items() if key not in PROMPT_KEYS
         ]
         return tuple(remarks)
+
+
+def headline_of(record: Record) -> str:
+    return BPB if record.data.is_gold_only else catalog.kind_of(record.spec).answer_metric
 
 
 @lru_cache(maxsize=4)

@@ -12,7 +12,7 @@ from typing import Any
 import numpy as np
 
 from lm_eval_legal.reports.runs import Result, Sample
-from lm_eval_legal.scoring.metrics import CUTOFF, precision_at_5, recall_at_5
+from lm_eval_legal.scoring.metrics import BPB, CUTOFF, precision_at_5, recall_at_5
 
 _WORST = 3
 _REPLY_CHARS = 600
@@ -48,7 +48,11 @@ class Samples:
             (one.doc["gold"], one.doc["answer"]) for one in samples if one.doc.get("answer") is not None
         ]
         first_ranks = [(gold, answer[: len(gold)]) for gold, answer in answers]
-        worst = [one for one in heapq.nsmallest(_WORST, samples, key=lambda one: one.score) if one.score < 1]
+        worst = [
+            one
+            for one in heapq.nsmallest(_WORST, samples, key=lambda one: one.score)
+            if one.score < 1 and result.headline != BPB
+        ]
         return cls(
             ids=tuple(sys.intern(one.doc["id"]) for one in samples),
             values=np.array([one.score for one in samples]),

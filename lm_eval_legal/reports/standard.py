@@ -67,7 +67,8 @@ def _of_protocol(result: Result) -> Iterator[str]:
     declared = Protocol(
         shots=used.shots if used.shots in allowed else allowed[0],
         prompt=used.prompt if used.prompt in _STANDARD_PROMPTS else _STANDARD_PROMPTS[0],
-        chars=result.kind.default_max_chars,
+        chars=result.kind.standard_chars(result.spec),
+        decoding="likelihood" if result.spec.for_base_models else None,
         example_chars=EXAMPLE_CHARS if used.shots else None,
     )
     for name, value in structs.asdict(used).items():
@@ -91,7 +92,7 @@ def prompt_departures(result: Result, task: Task) -> Iterator[str]:
     has_other_words = (record.instruction, record.cue) != (task.template.instruction, task.template.cue)
     if has_other_words and not (used.wording or used.lang):
         yield _WORDS["wording"]
-    if used.reply != task.answer_tokens and not used.gen:
+    if used.reply != task.answer_tokens and not used.gen and not task.by_likelihood:
         yield f"its replies had room for {used.reply} tokens, not {task.answer_tokens}"
     shots = min(max(used.shots or 0, 0), len(task.pool)) if used.shots else 0
     if record.examples != example_hashes(task, shots) and not used.example_seed:

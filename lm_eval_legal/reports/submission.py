@@ -10,14 +10,14 @@ from typing import Annotated, Any, TypeVar
 import msgspec
 from msgspec import Meta, Struct
 
-from lm_eval_legal.catalog import kind_of
 from lm_eval_legal.io.reading import check_format
 from lm_eval_legal.messages import LegalError, log
 from lm_eval_legal.protocol.identity import Identity, public_arguments
-from lm_eval_legal.protocol.record import RECORD_FORMAT, Record, signature
+from lm_eval_legal.protocol.record import RECORD_FORMAT, Doc, Record, signature
 from lm_eval_legal.reports.load import is_named_as_results, json_files
 from lm_eval_legal.reports.migration import record_from_submission_1
-from lm_eval_legal.reports.runs import Result, Run, Sample, SampleLog
+from lm_eval_legal.reports.runs import Result, Run, Sample, SampleLog, headline_of
+from lm_eval_legal.scoring.metrics import BPB, in_unit
 
 SUBMISSION_FORMAT = 2
 MAX_FILE_BYTES = 50 * 10**6
@@ -31,16 +31,18 @@ _Name = Annotated[str, Meta(max_length=1000)]
 _Percent = Annotated[float, Meta(ge=0, le=100)]
 
 
-class Answer(Struct, array_like=True):
+class Answer(Struct, array_like=True, omit_defaults=True):
     """One document's reply, with its headline score and how it ended."""
 
     id: _Name
     reply: str | Annotated[list[_Name], Meta(max_length=10_000)]
-    score: Annotated[float, Meta(ge=0, le=1)]
+    score: Annotated[float, Meta(ge=0, le=100)]
     unparsed: bool
     at_limit: bool
     failed: bool
     cut: bool
+    # Only a run by likelihood has it.
+    bpb: Annotated[float, Meta(ge=0, le=100)] | None = None
 
 
 class Replies(Struct):
@@ -54,7 +56,7 @@ class Replies(Struct):
 
 
 class Entry(Struct, kw_only=True, omit_defaults=True):
-    """The scores of one task or group, in percent. Only a task has a date and replies."""
+    """The scores of one task or group, in percent except for `bpb`. Only a task has a date and replies."""
 
     task: _Name
     metric: _Name
@@ -106,10 +108,15 @@ class SubmittedLog(SampleLog):
     where: str
 
     def read(self, places: Sequence[int] | None = None, with_texts: bool = True) -> Iterator[Sample]:
-        answers = _decoded(_unpacked(self.packed, self.where), Replies, self.where).answers
+        replies = _decoded(_unpacked(self.packed, self.where), Replies, self.where)
+        answers, is_gold_only = replies.answers, replies.record.data.is_gold_only
         for place in range(len(answers)) if places is None else places:
             one = answers[place]
-            doc = {"id": one.id, "at_limit": one.at_limit, "failed": one.failed, "cut": one.cut}
+            doc: Doc = {"id": one.id, "at_limit": one.at_limit, "failed": one.failed, "cut": one.cut}
+            if is_gold_only:
+                doc |= {BPB: one.score, "gold_only": True}
+            elif replies.record.protocol.decoding == "likelihood":
+                doc[BPB] = one.bpb or 0.0
             yield Sample(place, doc, one.reply, one.score, one.unparsed)
 
 
@@ -172,7 +179,7 @@ def runs_of(submission: Submission, path: Path) -> list[Run]:
 
 
 def _result(run: Run, entry: Entry, record: Record, samples: SampleLog | None) -> Result:
-    claimed = entry.metrics | {kind_of(record.spec).headline: entry.score}
+    claimed = entry.metrics | {headline_of(record): entry.score}
     contradictions = []
     if entry.signatures != {entry.task: signature(record.data, record.protocol)}:
         contradictions.append("its signature is not that of the run which it holds")
@@ -180,8 +187,9 @@ def _result(run: Run, entry: Entry, record: Record, samples: SampleLog | None) -
         contradictions.append(
             f"it claims {entry.documents:,} documents, and its run had {record.data.scored:,}"
         )
-    scores = {metric: value / 100 for metric, value in claimed.items()}
-    interval = entry.interval[0] / 100, entry.interval[1] / 100
+    scores = {metric: value / in_unit(metric, 1) for metric, value in claimed.items()}
+    unit = in_unit(headline_of(record), 1)
+    interval = entry.interval[0] / unit, entry.interval[1] / unit
     return Result(
         run,
         entry.task,

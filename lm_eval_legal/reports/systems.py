@@ -1,5 +1,6 @@
 """Decides which results share a row, and says in words what tells the rows of one model apart."""
 
+import re
 from collections import Counter, defaultdict
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
@@ -30,7 +31,7 @@ _WORDS = {
 _QUOTED_CHARS = 60
 
 
-@dataclass(frozen=True, order=True)
+@dataclass(frozen=True)
 class System:
     """A model under one protocol. It is a row of every table."""
 
@@ -45,7 +46,7 @@ class System:
     def of(cls, result: Result) -> "System":
         fields = {name: str(value) for name, value in result.protocol.fields.items()}
         hidden = set(_BY_TASK)
-        if fields.get("chars") == str(result.kind.default_max_chars):
+        if fields.get("chars") == str(result.kind.standard_chars(result.spec)):
             hidden.add("chars")
         if "fitted" not in fields and fields.get("example_chars") not in (None, str(EXAMPLE_CHARS)):
             hidden.remove("example_chars")
@@ -53,6 +54,19 @@ class System:
         if any(other.protocol.thinking for other in result.run.results):
             setup["thinking"] = "yes"
         return cls(result.run.model, tuple(setup.items()))
+
+    def __lt__(self, other: "System") -> bool:
+        return self._order < other._order
+
+    @property
+    def _order(self) -> tuple[str, str, tuple[tuple[str, str], ...], str]:
+        """Sorts by name, and the numbers in a name by their value, so that step 500 comes before step 2000."""
+        return (
+            re.sub(r"\d+", lambda number: number[0].zfill(12), self.model),
+            self.model,
+            self.setup,
+            self.variant,
+        )
 
     @property
     def chosen(self) -> tuple[tuple[str, str], ...]:

@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from enum import Enum
 
+from lm_eval_legal.scoring.metrics import BPB, written
 from lm_eval_legal.scoring.statistics import Interval
 
 _MOST_COLUMNS = 12
@@ -58,11 +59,13 @@ class Table:
 class Chart:
     title: str
     x_label: str
-    y_label: str
-    # x and y of each series' points.
+    metric: str
+    # x and the score of each series' points.
     series: dict[str, list[tuple[float, float]]]
     log_x: bool = False
     baseline: float | None = None
+    # The interval of each point. A chart that has them joins each series' points with a line.
+    intervals: dict[str, list[Interval]] = field(default_factory=dict)
 
 
 class Question(Enum):
@@ -83,12 +86,20 @@ class Section:
     is_folded: bool = False
 
 
-def percent(fraction: float, signed: bool = False) -> Value:
-    return Value(f"{100 * fraction:{'+' if signed else ''}.1f}")
+def figure(metric: str, value: float, signed: bool = False) -> Value:
+    return Value(written(metric, value, signed))
 
 
-def span(interval: Interval) -> str:
-    return f"{percent(interval[0])} to {percent(interval[1])}"
+def percent(share: float) -> Value:
+    return figure("", share)
+
+
+def span(metric: str, interval: Interval) -> str:
+    return " to ".join(written(metric, end) for end in interval)
+
+
+def unit_of(metric: str) -> str:
+    return "bits per byte, where lower is better" if metric == BPB else "percent"
 
 
 def with_numbers(names: Sequence[str]) -> list[str]:

@@ -12,11 +12,27 @@ from typing import Any, Generic, NamedTuple, TypeVar
 CUTOFF = 5
 # Every task reports these beside its scores.
 FAULTS = ("unparsed", "truncated", "failed", "cut")
-LOWER_IS_BETTER = ("invalid", *FAULTS)
+# Bits per byte of the gold answer. Every other metric is a share, from 0 to 1.
+BPB = "bpb"
+LOWER_IS_BETTER = (BPB, "invalid", *FAULTS)
 Label = TypeVar("Label", bound=Hashable)
 
 # The rule that answers with the labels whose words are in the document.
 LABEL_WORDS = "label words"
+
+
+def in_unit(metric: str, value: float) -> float:
+    """Gives a value as reports show it: a share in percent, and bits per byte as they are."""
+    return value if metric == BPB else 100 * value
+
+
+def written(metric: str, value: float, signed: bool = False) -> str:
+    return f"{in_unit(metric, value):{'+' if signed else ''}.{3 if metric == BPB else 1}f}"
+
+
+def direction(metric: str) -> int:
+    """Gives the factor that makes a better score a higher one."""
+    return -1 if metric in LOWER_IS_BETTER else 1
 
 
 def ranks_scored(gold_count: int) -> int:
@@ -75,10 +91,21 @@ class Baseline(NamedTuple):
     score: float
 
 
-def best_rule(scores_by_rule: Mapping[str, Sequence[float]]) -> Baseline:
-    """Gives the rule with the highest mean score, the first of equals."""
+def best_rule(scores_by_rule: Mapping[str, Sequence[float]], metric: str) -> Baseline:
+    """Gives the rule with the best mean score, the first of equals."""
     means = {name: fmean(scores) for name, scores in scores_by_rule.items()}
-    return Baseline(*max(means.items(), key=lambda rule: round(rule[1], 12)))
+    return Baseline(*max(means.items(), key=lambda rule: round(direction(metric) * rule[1], 12)))
+
+
+def bits_by_byte_frequency(answers: Sequence[bytes]) -> list[float]:
+    """Gives each answer's bits per byte, where a byte is as likely as it is frequent in the other answers."""
+    counts = Counter(byte for answer in answers for byte in answer)
+    scores = []
+    for answer in answers:
+        others = counts.total() - len(answer) + 256
+        bits = (count * log2(others / (counts[byte] - count + 1)) for byte, count in Counter(answer).items())
+        scores.append(sum(bits) / len(answer))
+    return scores
 
 
 def rule_names(names: Iterable[str]) -> str:

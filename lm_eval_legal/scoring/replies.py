@@ -2,11 +2,16 @@
 
 import html
 import re
+from dataclasses import dataclass
 
 from lm_eval_legal.scoring.reasoning import split_reasoning
+from lm_eval_legal.text import fold
 
 # Far above any answer. What follows is not read, which bounds the time a runaway reply takes.
 MAX_ANSWER_CHARS = 20_000
+
+# A second line that names a label or corrects the first has done so within these many words.
+_WORDS_OF_A_CLAIM = 4
 
 # They stand around a document in a prompt. They are tags, because a heading in words could be a label.
 TEXT_START, TEXT_END = "<text>", "</text>"
@@ -44,3 +49,20 @@ def final_answer(reply: str) -> str:
 def opening_of(reply: str) -> str:
     """Gives the first lines of a reply, in which its answer begins if it has no more than a lead-in before it."""
     return "\n".join([line for line in final_answer(reply).splitlines() if line.strip()][:3])
+
+
+@dataclass(frozen=True)
+class GivenLabel:
+    """Tells a reply that has a label alone on its first line, and has gone on to something else."""
+
+    folded_labels: frozenset[str]
+
+    def __call__(self, reply: str) -> bool:
+        first, _, rest = reply.lstrip().partition("\n")
+        # The last word may be unfinished.
+        words = fold(rest).split()[:-1]
+        if len(words) < _WORDS_OF_A_CLAIM or fold(first) not in self.folded_labels:
+            return False
+        # A second label, a question and a colon all may take the first one back.
+        starts = {label.partition(" ")[0] for label in self.folded_labels - {fold(first)}}
+        return starts.isdisjoint(words) and "?" not in first and not rest.rstrip().endswith(":")

@@ -8,6 +8,8 @@ from math import sqrt
 import numpy as np
 from scipy import stats
 
+from lm_eval_legal.scoring.metrics import BPB
+
 Interval = tuple[float, float]
 # The scores of one system, with an array for each task.
 Values = Sequence[np.ndarray]
@@ -27,8 +29,10 @@ class Design:
         self.units = len(names)
         self._places = [np.array([place[name] for name in units]) for units in units_by_task]
 
-    def intervals(self, systems: Sequence[Values]) -> list[Interval]:
+    def intervals(self, systems: Sequence[Values], metric: str) -> list[Interval]:
         """Gives each system's 95% interval: Wilson's for one accuracy, and otherwise the bootstrap's."""
+        if metric == BPB:
+            return self.bootstrap(systems)
         intervals = []
         for values, (low, high) in zip(systems, self.bootstrap(systems), strict=True):
             is_accuracy = len(values) == 1 and np.isin(values[0], (0, 1)).all()
@@ -115,9 +119,9 @@ def wilson(share: float, size: int) -> Interval:
     return min(share, float(low)), max(share, float(high))
 
 
-def normal(mean: float, error: float) -> Interval:
-    low, high = stats.norm.interval(1 - SIGNIFICANT, mean, error)
-    return max(0, float(low)), min(1, float(high))
+def normal(mean: float, error: float, metric: str) -> Interval:
+    margin = float(stats.norm.ppf(1 - SIGNIFICANT / 2)) * error
+    return max(0, mean - margin), mean + margin if metric == BPB else min(1, mean + margin)
 
 
 def _mean(values: Values) -> float:

@@ -71,11 +71,11 @@ def inspect_task(task: Task, shots: int, tokenizer: Any = None, chat: bool = Fal
         },
         "max_chars": task.max_chars,
         "cut": fmean(length > task.max_chars for length in lengths),
-        "metric": task.headline,
+        "metric": task.answer_metric,
         "labels": dict(
             Counter(name for one in documents for name in task.gold_names(one.gold)).most_common()
         ),
-        "baseline": best_rule(rules)._asdict(),
+        "baseline": best_rule(rules, task.answer_metric)._asdict(),
         "leakage": {"states_label": fmean(stated), "rule_score": fmean(rules[task.reading_rule])},
     }
     if task.origin.location not in (BUILT, MADE_UP):

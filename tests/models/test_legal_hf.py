@@ -1,8 +1,5 @@
 import random
-from types import SimpleNamespace
 
-import llguidance.hf
-import numpy as np
 import pytest
 import torch
 from lm_eval.api.instance import Instance
@@ -19,23 +16,16 @@ from support import (
     write_labels,
     write_laws,
 )
-from tiny_models import ARCHITECTURES, save_tiny
+from tiny_models import ARCHITECTURES, hf, least_tokens, save_tiny, tokens_fed
 
+from lm_eval_legal import load
 from lm_eval_legal.messages import LegalError
 from lm_eval_legal.models.hf import LegalHFLM, decoding
-from lm_eval_legal.models.hf.rows import ConstrainedRow
 from lm_eval_legal.models.hf.shared_prefix import SharedPrefixCache
-from lm_eval_legal.protocol.model import Constraint
 from lm_eval_legal.protocol.tokens import PromptTokenizer
 
 TASKS = "multieurlex_l1_en,mlb_ctc_pl"
 CONSTRAINED = {"decoding": "constrained"}
-
-
-def hf(kind, model, **options):
-    return kind(
-        model, **{"device": "cuda" if torch.cuda.is_available() else "cpu", "dtype": "float32", **options}
-    )
 
 
 @pytest.fixture
@@ -51,7 +41,17 @@ def test_replies_equal_stock_hf(architecture, uneven, tmp_path, tokenizer):
     expected, actual = (run(TASKS, lm, uneven, **options) for lm in (hf(HFLM, model), ours))
     assert replies(actual) == replies(expected)
     assert signature(actual, "mlb_ctc_pl") == signature(expected, "mlb_ctc_pl")
-    assert ours._shares_prefix == (architecture in ("llama", "qwen3", "gpt2"))
+
+
+@pytest.mark.parametrize("settings", [{}, CONSTRAINED], ids=["free", "constrained"])
+@pytest.mark.parametrize("architecture", sorted(ARCHITECTURES.keys() - {"t5", "mamba"}))
+def test_every_architecture_reads_its_prefix_once(architecture, settings, uneven, tmp_path, tokenizer):
+    lm = hf(LegalHFLM, save_tiny(tmp_path / "model", tokenizer, architecture))
+    fed = tokens_fed(lm)
+    results = run("multieurlex_en", lm, uneven, settings, num_fewshot=3, gen_kwargs="max_gen_toks=8")
+    least = least_tokens(results, tokenizer)
+    # Beside the prompts, it reads 8 tokens of each reply and those of a trial.
+    assert least - 7 <= sum(fed) <= least + 7 * 8 + 120
 
 
 @pytest.mark.parametrize(
@@ -91,19 +91,67 @@ def test_a_real_model_gives_stock_replies(chat):
     assert scores(actual, "legal_sample_ranking")["unparsed"] == 0
 
 
-def test_the_prefix_is_computed_once_and_rows_stop_on_their_own(tiny_llama, uneven, tokenizer):
-    lm, fed = hf(LegalHFLM, tiny_llama, batch_size="auto"), []
-    assert lm._shares_prefix
-    lm.model.register_forward_pre_hook(
-        lambda _, __, inputs: fed.append(inputs["input_ids"].numel()), with_kwargs=True
+def reciting(lm, script):
+    """Makes a real model's logits follow a script: the token after the prompt's end is the script's next one."""
+    ids, head = lm.tokenizer.encode(script), lm.model.get_output_embeddings()
+    seen = {}
+
+    def note(_, __, inputs):
+        seen.update(inputs)
+
+    def steer(_, __, logits):
+        kept = seen["logits_to_keep"]
+        positions = seen["position_ids"][0][kept] - lm.prompt_length + 1
+        for row, position in enumerate(positions.tolist()):
+            logits[0, row, ids[position] if position < len(ids) else lm.eot_token_id] += 1000
+
+    assert lm._can_pack
+    lm.model.register_forward_pre_hook(note, with_kwargs=True)
+    head.register_forward_hook(steer)
+
+
+def test_a_free_list_is_drafted_and_a_wrong_draft_changes_nothing(tiny_llama, data, tokenizer):
+    script = " agriculture, forestry and fisheries\n2. EUROPEAN UNION\n3. agriculture, forests\n4. aid policy\nDone"
+    lm = hf(LegalHFLM, tiny_llama)
+    lm.prompt_length = len(tokenizer.encode(load("multieurlex_en", data)[0].prompt))
+    reciting(lm, script)
+    fed = tokens_fed(lm)
+    assert replies(run("multieurlex_en", lm, data, limit=1)) == {"multieurlex_en": [script]}
+    assert len(fed) < 0.7 * len(tokenizer.encode(script))
+
+
+def test_a_base_model_stops_once_it_has_given_its_label(tiny_llama, data, tokenizer):
+    lm = hf(LegalHFLM, tiny_llama)
+    lm.prompt_length = len(tokenizer.encode(load("mlb_ctc_pl", data)[0].prompt))
+    reciting(lm, " supreme\n\nThe court then went on and on" + " and on" * 99)
+    assert replies(run("mlb_ctc_pl", lm, data, limit=1)) == {
+        "mlb_ctc_pl": [" supreme\n\nThe court then went on"]
+    }
+
+
+@pytest.mark.parametrize("architecture", ["llama", "gemma3_text"])
+def test_a_constrained_list_takes_a_pass_only_at_a_fork(architecture, data, tmp_path, tokenizer):
+    lm = hf(LegalHFLM, save_tiny(tmp_path / "model", tokenizer, architecture))
+    run("multieurlex_en", lm, data, CONSTRAINED, limit=1)
+    fed = tokens_fed(lm)
+    ((reply,),) = replies(run("multieurlex_en", lm, data, CONSTRAINED, limit=1)).values()
+    assert len(fed) <= 0.45 * len(tokenizer.encode(reply))
+
+
+@pytest.mark.parametrize("architecture", ["llama", "gemma3_text", "qwen3_5_text"])
+def test_a_constrained_list_is_the_greedy_one(architecture, uneven, tmp_path, tokenizer):
+    lm = hf(LegalHFLM, save_tiny(tmp_path / "model", tokenizer, architecture))
+    names = [name for name in NAMES.values() if not name.startswith(("trade ", "opinion "))]
+    write_labels(
+        uneven, {key: name for key, name in NAMES.items() if name in names} | {"7": "zoo", "8": "quota"}
     )
-    results = run(
-        "multieurlex_en", lm, uneven, num_fewshot=3, gen_kwargs={"max_gen_toks": 50, "until": ["e", "a"]}
-    )
-    prompts = [sample["arguments"][0][0] for sample in results["samples"]["multieurlex_en"]]
-    prefix = len(tokenizer.encode(prompts[0].rpartition("<text>\n")[0] + "<text>\n"))
-    ideal = prefix + sum(len(tokenizer.encode(prompt)) - prefix for prompt in prompts)
-    assert ideal * 0.98 <= sum(fed) <= ideal * 1.02
+    first_tokens = {tokenizer.encode(f" {name}")[0]: name for name in [*names, "zoo", "quota"]}
+    for sample in run("multieurlex_en", lm, uneven, CONSTRAINED)["samples"]["multieurlex_en"]:
+        text, left = sample["arguments"][0][0], dict(first_tokens)
+        for rank in range(2, 7):
+            logits = lm.model(torch.tensor([tokenizer.encode(text)], device=lm.device)).logits[0, -1]
+            text += f" {left.pop(max(left, key=lambda token: logits[token]))}\n{rank}."
+        assert sample["arguments"][0][0] + sample["resps"][0][0] == text.rpartition("\n")[0]
 
 
 def test_other_tasks_run_as_on_hf(tiny_llama):
@@ -122,10 +170,10 @@ def test_running_out_of_memory_halves_the_batch(tiny_llama, uneven, monkeypatch)
     options = {"gen_kwargs": "max_gen_toks=6"}
     expected, step = run(TASKS, hf(LegalHFLM, tiny_llama), uneven, **options), SharedPrefixCache.step
 
-    def scarce(cache, last_tokens, new_rows):
-        if len(last_tokens) > 2:
+    def scarce(cache, feeds, new_rows):
+        if len(feeds) > 2:
             raise torch.OutOfMemoryError
-        return step(cache, last_tokens, new_rows)
+        return step(cache, feeds, new_rows)
 
     monkeypatch.setattr(SharedPrefixCache, "step", scarce)
     assert replies(run(TASKS, hf(LegalHFLM, tiny_llama), uneven, **options)) == replies(expected)
@@ -144,7 +192,7 @@ def test_spliced_tokens_are_the_tokens_of_the_whole_prompt(tokenizer):
 
 
 def decoded_rows(monkeypatch, fail_after=None):
-    decoded, decode = [], decoding.with_shared_prefix
+    decoded, decode = [], decoding.packed
 
     def counting(*arguments):
         for row in decode(*arguments):
@@ -153,7 +201,7 @@ def decoded_rows(monkeypatch, fail_after=None):
             decoded.append(row)
             yield row
 
-    monkeypatch.setattr(decoding, "with_shared_prefix", counting)
+    monkeypatch.setattr(decoding, "packed", counting)
     return decoded
 
 
@@ -198,6 +246,7 @@ def test_use_cache_never_serves_another_model_or_decoding(data, tmp_path, tokeni
         ("llama", True, {}),
         ("llama", True, {"think_end_token": "</think>", "max_length": 1000}),
         ("mistral", True, {}),
+        ("qwen3_5_text", False, {}),
         ("t5", False, {}),
     ],
 )
@@ -232,28 +281,6 @@ def test_constrained_with_7390_labels_and_a_tight_limit(tiny_llama, data):
             scores(results, "multieurlex_all_en")["unparsed"],
             scores(results, "multieurlex_all_en")["invalid"],
         ) == (0, 0)
-
-
-@pytest.mark.parametrize("begun", [False, True])
-def test_narrowing_the_grammar_chooses_what_the_whole_grammar_would(begun, tokenizer, monkeypatch):
-    names = tuple({prose(5 + n % 30, n) for n in range(400)} | {"quota", "quota 2", "Zoll", "ώρα"})
-    request = SimpleNamespace(constraint=Constraint(names, 18, numbered=True, begun=begun))
-    options = {"grammar_tokenizer": llguidance.hf.from_tokenizer(tokenizer, slices=[])}
-
-    def reply(seed):
-        # The same logits at every step keep asking for the same name.
-        logits = np.random.default_rng(seed).random(len(tokenizer))
-        row = ConstrainedRow(request, np.zeros(1), 2000, [], [tokenizer.eos_token_id], tokenizer, **options)
-        while not row.done:
-            row.advance(0, lambda: logits)
-        return row.tokens, row.reply.text
-
-    narrowed = list(map(reply, range(8)))
-    assert all(
-        len({line.partition(". ")[2] or line for line in text.splitlines()}) == 18 for _, text in narrowed
-    )
-    monkeypatch.setattr("lm_eval_legal.models.hf.rows._FEW_NAMES", len(names))
-    assert narrowed == list(map(reply, range(8)))
 
 
 def test_constrained_refuses_stock_hf_and_sampling(tiny_llama, data):

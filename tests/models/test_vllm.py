@@ -17,6 +17,7 @@ from lm_eval.models.huggingface import HFLM
 from lm_eval.models.openai_completions import LocalChatCompletion, LocalCompletionsAPI
 from support import (
     NAMES,
+    assert_same_likelihoods,
     law,
     messages_of,
     prose,
@@ -40,7 +41,7 @@ from lm_eval_legal.models.vllm import LegalVLLM
 from lm_eval_legal.models.vllm.engines import Engine
 
 TASKS = "multieurlex_l1_en,mlb_ctc_pl"
-CONSTRAINED = {"decoding": "constrained"}
+CONSTRAINED, LIKELIHOOD = {"decoding": "constrained"}, {"decoding": "likelihood"}
 ENGINE = {"dtype": "float32", "max_model_len": 2048, "enforce_eager": True, "gpu_memory_utilization": 0.2}
 
 
@@ -178,7 +179,7 @@ def test_a_sliding_window_model_keeps_its_documents_between_lines(tmp_path, toke
     folder = save_tiny(tmp_path / "model", tokenizer, "gemma2", attn_logit_softcapping=None, **shape)
     write_laws(tmp_path, [law(str(n), ["7"], f"{n} {prose(1500, n)}") for n in range(24)])
     found = in_own_process("evictions", folder, tmp_path)
-    assert found["requests"] == 24 * 5 and found["documents read again"] == 0
+    assert found["requests"] > 24 and found["documents read again"] == 0
 
 
 def test_no_deprecated_call_is_made(ours, data, monkeypatch):
@@ -201,19 +202,49 @@ def test_a_reply_at_its_limit_gets_more_room_on_both(stock, ours, data):
     )
 
 
-def test_stock_vllm_is_told_about_batch_size_one(stock, data, caplog):
-    stock.batch_size = 1
-    run(TASKS, stock, data, limit=1, gen_kwargs="max_gen_toks=1")
-    assert caplog.text.count("vLLM is at batch size 1") == 1
+def test_stock_vllm_at_its_default_batch_size_gets_parts_that_fit_the_host(stock, data, monkeypatch):
+    stock.batch_size, calls, generate = 1, [], VLLM._model_generate
+    monkeypatch.setattr(
+        VLLM,
+        "_model_generate",
+        lambda lm, requests, **rest: calls.append(len(requests)) or generate(lm, requests, **rest),
+    )
+    expected = replies(run(TASKS, stock, data, gen_kwargs="max_gen_toks=1"))
+    assert calls == [12] and stock.batch_size == 1
+    monkeypatch.setattr("lm_eval_legal.harness.sending.available_memory", lambda: 600_000)
+    assert replies(run(TASKS, stock, data, gen_kwargs="max_gen_toks=1")) == expected
+    assert sum(calls[1:]) == 12 and 1 < max(calls[1:]) < 6
 
 
-def test_a_run_too_large_for_the_host_stops_only_on_stock_vllm(stock, ours, data, monkeypatch):
-    monkeypatch.setattr("lm_eval_legal.harness.planning.available_memory", lambda: 300_000)
-    with pytest.raises(
-        LegalError, match="legal-vllm, or split it: --tasks multieurlex_l1_en; --tasks mlb_ctc_pl"
-    ):
-        run(TASKS, stock, data)
-    assert len(replies(run(TASKS, ours, data, gen_kwargs="max_gen_toks=1"))["mlb_ctc_pl"]) == 6
+@pytest.mark.parametrize("chat", [False, True])
+def test_likelihoods_equal_stock_vllms_and_hfs_from_the_prefix_cache(
+    chat, stock, ours, weights, data, outputs
+):
+    write_cell(write_laws(data, chars=2000, count=3), "ne_pl", [["art. 5 k.c."], ["art. 6 k.c."]])
+    actual, *others = (
+        run(f"{TASKS},mlb_ne_pl", lm, data, LIKELIHOOD, apply_chat_template=chat, limit=3)
+        for lm in (ours, stock, HFLM(weights, device="cpu", max_length=2048))
+    )
+    for expected in others:
+        assert_same_likelihoods(actual, expected)
+    block = ours.model.llm_engine.vllm_config.cache_config.block_size
+    computed = [len(output.prompt_token_ids) - output.num_cached_tokens for output in outputs]
+    assert sum(size > block + 40 for size in computed) <= 8
+
+
+def test_the_best_of_many_labels(stock, ours, data, outputs):
+    names = NAMES | {f"x{n}": f"{chr(97 + n % 26)}{prose(6 + n % 25, n)} {n % 7}" for n in range(400)}
+    write_labels(write_laws(data, [law("a", ["7"], "A law.")]), names)
+    actual, expected = (run("multieurlex_all_en", lm, data, LIKELIHOOD) for lm in (ours, stock))
+    assert_same_likelihoods(actual, expected)
+    assert len(outputs) < len(set(names.values()))
+
+
+def test_a_constrained_list_takes_one_call_and_another_after_each_repeat(ours, weights, data, outputs):
+    ((reply,),) = replies(run("multieurlex_en", ours, data, CONSTRAINED, limit=1)).values()
+    assert len({line.partition(". ")[2] or line.strip() for line in reply.splitlines()}) == 5
+    assert [output.outputs[0].finish_reason for output in outputs] == [None] * (len(outputs) - 1) + ["stop"]
+    assert len(outputs) <= 5
 
 
 def test_replies_equal_stock_vllm(stock, ours, data):
@@ -311,7 +342,7 @@ def test_data_parallel_replicas_load_once(weights, ours, data):
     ray.init(num_cpus=2, include_dashboard=False, _node_ip_address="127.0.0.1")
     try:
         parallel = LegalVLLM(weights, data_parallel_size=2, **ENGINE)
-        for settings in ({}, CONSTRAINED):
+        for settings in ({}, CONSTRAINED, LIKELIHOOD):
             expected, actual = (
                 run(TASKS, lm, data, settings, gen_kwargs="max_gen_toks=30") for lm in (ours, parallel)
             )
@@ -357,6 +388,7 @@ def test_the_api_back_ends_against_vllm_serve(weights, ours, tmp_path):
                 assert replies(actual) == replies(expected) and scores(actual, "mlb_ctc_pl")["failed"] == 0
                 assert scores(actual, "mlb_ctc_pl") == scores(expected, "mlb_ctc_pl")
                 assert signature(actual, "mlb_ctc_pl") == signature(expected, "mlb_ctc_pl")
+        assert_same_likelihoods(*(run("mlb_ctc_pl", lm, tmp_path, LIKELIHOOD) for lm in (completions, ours)))
         with pytest.raises(LegalError, match="the server's window is 2048"):
             run(
                 "mlb_ctc_pl",

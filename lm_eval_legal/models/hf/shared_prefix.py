@@ -1,6 +1,6 @@
 """Attention over one copy of a shared prefix and each row's own tokens.
 
-The model sees one packed sequence per step: a token for each running row, then the whole own text of any
+The model sees one packed sequence per step: the feed of each running row, then the whole own text of any
 new rows. Keys and values are kept here, so that neither the prefix nor a growing cache is ever copied per row.
 """
 
@@ -9,13 +9,16 @@ from contextlib import contextmanager
 from contextvars import ContextVar
 from dataclasses import dataclass
 from itertools import accumulate
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import torch
 from torch.nn.attention.bias import causal_lower_right
 from torch.nn.functional import scaled_dot_product_attention
 from transformers import AttentionInterface
+
+from lm_eval_legal.models.hf.rows import Feed
+from lm_eval_legal.protocol.tokens import Ids
 
 _NAME = "legal_shared_prefix"
 _CURRENT: ContextVar["SharedPrefixCache"] = ContextVar(_NAME)
@@ -29,6 +32,41 @@ class _Layer:
     own: list[torch.Tensor]  # rows × heads × tokens × size
 
 
+class _Fed(NamedTuple):
+    """The tokens that the running rows feed in one step. Each tensor has an item for each of them."""
+
+    rows: torch.Tensor
+    # Its place in its row's feed, and in its row's cache.
+    offsets: torch.Tensor
+    slots: torch.Tensor
+    # The slots of its row that it must not see.
+    hidden: torch.Tensor
+    row_count: int
+    longest_feed: int
+
+    @classmethod
+    def of(cls, feeds: Sequence[Feed], lengths: Sequence[int], device: torch.device) -> "_Fed":
+        sizes = [len(feed.tokens) for feed in feeds]
+        rows, offsets = np.repeat(np.arange(len(feeds)), sizes), np.concatenate(list(map(np.arange, sizes)))
+        slots = np.array(lengths)[rows] + offsets
+        hidden = np.arange(slots.max() + 1) > slots[:, None]
+        for feed, start, length in zip(feeds, accumulate([0, *sizes]), lengths, strict=False):
+            if feed.paths:
+                hidden[start : start + len(feed.paths), length : length + len(feed.paths)] = ~_ancestry(
+                    feed.paths
+                )
+        tensors = [torch.as_tensor(values, device=device) for values in (rows, offsets, slots, hidden)]
+        return cls(tensors[0], tensors[1], tensors[2], tensors[3], len(feeds), max(sizes))
+
+
+def _ancestry(paths: Sequence[Ids]) -> np.ndarray:
+    """Tells for each node of a tree which nodes lead to it, itself included."""
+    place, sees = {path: number for number, path in enumerate(paths)}, np.eye(len(paths), dtype=bool)
+    for number, path in enumerate(paths[1:], start=1):
+        sees[number] |= sees[place[path[:-1]]]
+    return sees
+
+
 class SharedPrefixCache:
     def __init__(self, model: Any, prefix: np.ndarray, rows: int, row_tokens: int) -> None:
         self._model, self._rows, self._row_tokens = model, rows, row_tokens
@@ -36,25 +74,30 @@ class SharedPrefixCache:
         self._lengths: list[int] = []
         self._new: list[int] = []
         self._prefix_tokens = len(prefix)
+        self._fed: _Fed | None = None
         if len(prefix):
-            self._forward(prefix, np.arange(len(prefix)), [0])
+            self._forward(prefix, np.arange(len(prefix)), [])
 
-    def step(self, last_tokens: Sequence[int], new_rows: Sequence[np.ndarray]) -> torch.Tensor:
-        """Gives the next logits of the running rows, then of the new ones, which run from now on."""
-        running = len(self._lengths)
+    def step(self, feeds: Sequence[Feed], new_rows: Sequence[np.ndarray]) -> torch.Tensor:
+        """Gives the logits that the running rows want. The new rows are read, and run from the next step on."""
+        sizes = [len(feed.tokens) for feed in feeds]
+        starts = [0, *accumulate(sizes)]
         self._new = [len(row) for row in new_rows]
-        self._at = torch.tensor(self._lengths, dtype=torch.long, device=self._model.device)
-        self._slots = torch.arange(running, device=self._at.device)
-        self._unwritten = (
-            torch.arange(max(self._lengths, default=0) + 1, device=self._at.device) > self._at[:, None]
-        )
-        logits = self._forward(
-            np.concatenate([last_tokens, *new_rows]),
-            np.concatenate([self._lengths, *map(np.arange, self._new)]) + self._prefix_tokens,
-            [end - 1 for end in accumulate([1] * running + self._new)],
-        )
-        self._lengths = [length + 1 for length in self._lengths] + self._new
+        self._fed = _Fed.of(feeds, self._lengths, self._model.device) if feeds else None
+        tokens = np.concatenate([*(feed.tokens for feed in feeds), *new_rows])
+        depths = [
+            length + np.array(list(map(len, feed.paths)) if feed.paths else range(len(feed.tokens)))
+            for feed, length in zip(feeds, self._lengths, strict=True)
+        ]
+        positions = np.concatenate([*depths, *map(np.arange, self._new)]) + self._prefix_tokens
+        wanted = [start + place for start, feed in zip(starts, feeds, strict=False) for place in feed.wanted]
+        logits = self._forward(tokens, positions, wanted) if len(tokens) else torch.empty(0, 1)
+        self._lengths += self._new
         return logits
+
+    def keep(self, row: int, count: int) -> None:
+        """Keeps so many of the tokens that a row has just fed. The next step writes over the others."""
+        self._lengths[row] += count
 
     def remove(self, row: int) -> None:
         """Removes a row, and moves the last one to its place."""
@@ -89,10 +132,11 @@ class SharedPrefixCache:
             self._layers[module] = self._new_layer(states)
             if self._prefix_tokens:
                 return _causal(query, states, scale)
-        layer, running = self._layers[module], len(self._lengths)
-        outputs = [self._decode(layer, query[:, :running], states, scale)] if running else []
-        start = running
-        for row, length in enumerate(self._new, start=running):
+        layer, start = self._layers[module], len(self._fed.rows) if self._fed else 0
+        outputs = [_attend_running(layer, self._fed, query[:, :start], states, scale)] if self._fed else []
+        for row, length in enumerate(self._new, start=len(self._lengths)):
+            if not length:
+                continue
             own = [state[:, start : start + length] for state in states]
             for cache, state in zip(layer.own, own, strict=True):
                 cache[row, :, :length] = state
@@ -114,28 +158,38 @@ class SharedPrefixCache:
             ],
         )
 
-    def _decode(
-        self, layer: _Layer, query: torch.Tensor, states: list[torch.Tensor], scale: float
-    ) -> torch.Tensor:
-        """Attends for one new token of each row. All rows read the prefix in one matrix product."""
-        rows = query.shape[1]
-        groups, device = len(states[0]), query.device
-        unwritten = self._unwritten.to(device)
-        for cache, state in zip(layer.own, states, strict=True):
-            cache[self._slots.to(device), :, self._at.to(device)] = (
-                state[:, :rows].transpose(0, 1).to(cache.dtype)
-            )
-        keys, values = (cache[:rows, :, : unwritten.shape[1]].flatten(0, 1) for cache in layer.own)
-        by_group = query.to(keys.dtype).unflatten(0, (groups, -1))  # groups × heads of a group × rows × size
-        shared = _scores(by_group.flatten(1, 2), layer.prefix[0]).unflatten(1, (-1, rows)).permute(2, 0, 1, 3)
-        own = _scores(by_group.permute(2, 0, 1, 3).flatten(0, 1), keys).unflatten(0, (rows, groups))
-        scores = torch.cat([shared, own.masked_fill_(unwritten[:, None, None], -torch.inf)], dim=-1)
-        weights = scores.mul_(scale).softmax(-1).to(values.dtype)
-        on_prefix, on_own = weights.split([self._prefix_tokens, unwritten.shape[1]], dim=-1)
-        from_prefix = on_prefix.transpose(0, 1).flatten(1, 2) @ layer.prefix[1]
-        from_own = (on_own.flatten(0, 1) @ values).unflatten(0, (rows, groups))
-        output = from_prefix.unflatten(1, (rows, -1)).transpose(0, 1) + from_own
-        return output.flatten(1, 2).to(query.dtype)
+
+def _attend_running(
+    layer: _Layer, fed: _Fed, query: torch.Tensor, states: list[torch.Tensor], scale: float
+) -> torch.Tensor:
+    """Attends for the fed tokens. All read the prefix in one matrix product, and their own rows in another."""
+    rows, offsets, slots, hidden = (
+        one.to(query.device) for one in (fed.rows, fed.offsets, fed.slots, fed.hidden)
+    )
+    for cache, state in zip(layer.own, states, strict=True):
+        cache[rows, :, slots] = state[:, : len(rows)].transpose(0, 1).to(cache.dtype)
+    keys, values = (cache[: fed.row_count, :, : hidden.shape[1]].flatten(0, 1) for cache in layer.own)
+    # tokens × groups × heads of a group × size
+    query_by_token = query.to(keys.dtype).unflatten(0, (len(states[0]), -1)).permute(2, 0, 1, 3)
+    groups, heads = query_by_token.shape[1:3]
+
+    def on_prefix(by_token: torch.Tensor, multiply: Any, other: torch.Tensor) -> torch.Tensor:
+        return (
+            multiply(by_token.transpose(0, 1).flatten(1, 2), other).unflatten(1, (-1, heads)).transpose(0, 1)
+        )
+
+    def on_own(by_token: torch.Tensor, multiply: Any, other: torch.Tensor) -> torch.Tensor:
+        padded = by_token.new_zeros(fed.row_count, groups, fed.longest_feed, heads, by_token.shape[-1])
+        padded[rows, :, offsets] = by_token
+        product = multiply(padded.flatten(0, 1).flatten(1, 2), other)
+        return product.view(*padded.shape[:-1], -1)[rows, :, offsets]
+
+    own = on_own(query_by_token, _scores, keys).masked_fill_(hidden[:, None, None], -torch.inf)
+    scores = torch.cat([on_prefix(query_by_token, _scores, layer.prefix[0]), own], dim=-1)
+    weights = scores.mul_(scale).softmax(-1).to(values.dtype)
+    of_prefix, of_own = weights.split([layer.prefix[0].shape[1], hidden.shape[1]], dim=-1)
+    output = on_prefix(of_prefix, torch.bmm, layer.prefix[1]) + on_own(of_own, torch.bmm, values)
+    return output.flatten(1, 2).to(query.dtype)
 
 
 def cache_dtype(device: torch.device, dtype: torch.dtype) -> torch.dtype:
@@ -200,13 +254,14 @@ def shared_attention(model: Any) -> Iterator[None]:
         model.set_attn_implementation(usual)
 
 
-def can_share_prefix(model: Any) -> bool:
-    """Tells by a trial whether sharing works. The config rules out what shows only on long texts."""
+def can_pack(model: Any) -> bool:
+    """Tells by a trial whether this attention gives the model's own logits."""
+    # These show only on long texts.
     config = model.config.get_text_config()
     layers = set(getattr(config, "layer_types", None) or ())
     windowed = layers != {"full_attention"} if layers else getattr(config, "sliding_window", None)
     rope = str(getattr(config, "rope_parameters", ""))
-    by_length = "dynamic" in rope or "longrope" in rope
+    by_length = "dynamic" in rope or "longrope" in rope or getattr(config, "attn_temperature_tuning", False)
     if windowed or by_length or not getattr(model, "_supports_attention_backend", False):
         return False
     tokens = np.arange(10, 26)
@@ -214,11 +269,10 @@ def can_share_prefix(model: Any) -> bool:
     try:
         with shared_attention(model):
             cache = SharedPrefixCache(model, tokens[:10], rows=2, row_tokens=8)
-            cache.step([], [tokens[:3], tokens[10:-1]])
-            actual = cache.step([10, tokens[-1]], [])[1]
+            cache.step([], [tokens[:3], tokens[10:-2]])
+            tree = Feed([tokens[-2], 10, tokens[-1]], wanted=[2], paths=[(), (10,), (tokens[-1],)])
+            actual = cache.step([Feed([10], [0]), tree], [])[1]
     except (AttributeError, NotImplementedError, TypeError, ValueError, RuntimeError, IndexError):
         return False
-    tolerance = (
-        1e-3 if model.dtype == torch.float32 and not torch.is_autocast_enabled(model.device.type) else 0.2
-    )
-    return bool((actual - expected).std() <= tolerance * expected.std())
+    is_exact = model.dtype == torch.float32 and not torch.is_autocast_enabled(model.device.type)
+    return bool((actual - expected).std() <= (1e-3 if is_exact else 0.2) * expected.std())

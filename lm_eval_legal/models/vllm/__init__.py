@@ -1,7 +1,7 @@
 """`--model legal-vllm`: the harness's `vllm`, streaming its requests and storing each reply as it comes."""
 
-from collections.abc import Callable, Iterator, Sequence
-from functools import cached_property, partial
+from collections.abc import Iterator, Sequence
+from functools import cached_property
 from itertools import groupby
 from typing import Any
 
@@ -9,8 +9,8 @@ from tqdm import tqdm
 
 from lm_eval_legal.harness.expectations import expecting, overriding
 from lm_eval_legal.harness.reply_cache import key_all_by_model
-from lm_eval_legal.harness.requests import LegalInstance
-from lm_eval_legal.protocol.model import Ending
+from lm_eval_legal.harness.requests import LabelSearcher, LegalInstance
+from lm_eval_legal.protocol.model import Ending, Likelihoods
 from lm_eval_legal.protocol.tokens import PromptTokenizer
 
 with expecting(extra="vllm"):
@@ -19,18 +19,21 @@ with expecting(extra="vllm"):
     from vllm import SamplingParams
 
     from lm_eval_legal.models.vllm.engines import LocalEngines, RayEngines
-    from lm_eval_legal.models.vllm.jobs import ConstrainedJob, Job, run_jobs
+    from lm_eval_legal.models.vllm.feeding import run_jobs
+    from lm_eval_legal.models.vllm.jobs import ConstrainedJob, Job, SearchJob
 
 
 @overriding
-class LegalVLLM(VLLM):
+class LegalVLLM(VLLM, LabelSearcher):
     constrains_replies = True
     enable_thinking: bool | None
 
     def __init__(self, pretrained: str, batch_size: int | str = "auto", **arguments: Any) -> None:
-        # llguidance compiles a grammar in milliseconds, and constrained replies need one per line.
-        arguments.setdefault("structured_outputs_config", {"backend": "guidance"})
         self.arguments = {"pretrained": pretrained, **arguments}
+        # llguidance compiles a grammar in milliseconds, and a constrained reply needs a new one after each repeat.
+        arguments.setdefault("structured_outputs_config", {"backend": "guidance"})
+        # The first token of a label has up to some thousand candidates.
+        arguments.setdefault("max_logprobs", -1)
         template_args = arguments.pop("chat_template_args", None) or {}
         # 1 is the command line's default, not a wish; max_num_seqs limits the batch.
         super().__init__(pretrained, batch_size="auto" if str(batch_size) == "1" else batch_size, **arguments)
@@ -63,24 +66,36 @@ class LegalVLLM(VLLM):
             self.cache_hook.add_partial("generate_until", request.args, reply)
         return replies
 
+    def search_labels(self, requests: Sequence[LegalInstance]) -> Iterator[tuple[int, Likelihoods]]:
+        finished = run_jobs(self._engines, self._jobs(requests), len(requests))
+        for job in tqdm(finished, total=len(requests), desc="Ranking labels", disable=self.rank != 0):
+            assert isinstance(job, SearchJob)
+            yield job.index, job.search.result()
+
     def _jobs(self, requests: Sequence[Any]) -> Iterator[Job]:
         for _, group in groupby(range(len(requests)), key=lambda index: requests[index].task_name):
             indices = list(group)
-            tokenise = PromptTokenizer(self.tok_encode, [requests[index].args[0] for index in indices])
+            first = requests[indices[0]]
+            encode = (
+                first.tokens.encode if isinstance(first, LegalInstance) and first.tokens else self.tok_encode
+            )
+            tokenise = PromptTokenizer(encode, [requests[index].args[0] for index in indices])
             for index in indices:
-                prompt, options = requests[index].args
-                sampling, until, limit = self._parse_options(options)
-                tokens, limit = maybe_truncate(
-                    tokenise(prompt), limit, self.max_length, side=self.truncation_side
-                )
-                # Stop strings apply to the answer, not to the reasoning before it.
-                stop = [self._end_text] if self.think_end_token else until
-                kind: Callable[..., Job] = Job
-                if constraint := getattr(requests[index], "constraint", None):
-                    kind = partial(ConstrainedJob, constraint=constraint, tokenizer=self.tokenizer)
-                yield kind(
-                    index, tokens, SamplingParams(max_tokens=limit, stop=stop, **sampling), len(tokenise.head)
-                )
+                yield self._job(index, requests[index], tokenise(requests[index].args[0]), len(tokenise.head))
+
+    def _job(self, index: int, request: Any, tokens: list[int], shared: int) -> Job:
+        if candidates := getattr(request, "candidates", None):
+            return SearchJob(index, tokens, shared, candidates)
+        sampling, until, limit = self._parse_options(request.args[1])
+        tokens, limit = maybe_truncate(tokens, limit, self.max_length, side=self.truncation_side)
+        # Stop strings apply to the answer, not to the reasoning before it.
+        stop = [self._end_text] if self.think_end_token else until
+        parameters = SamplingParams(max_tokens=limit, stop=stop, **sampling)
+        if constraint := getattr(request, "constraint", None):
+            return ConstrainedJob(
+                index, tokens, parameters, shared, constraint=constraint, tokenizer=self.tokenizer
+            )
+        return Job(index, tokens, parameters, shared, getattr(request, "is_settled", None))
 
     def _parse_options(self, options: dict[str, Any]) -> tuple[dict[str, Any], list[str], int]:
         for_vllm = {name: value for name, value in options.items() if name != "legal_constraint"}

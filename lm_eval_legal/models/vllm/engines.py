@@ -2,15 +2,26 @@
 
 import os
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Callable, Mapping
 from math import ceil
-from typing import Any
+from typing import Any, NamedTuple
 
 from vllm import LLM, TokensPrompt
 from vllm.platforms import current_platform
+from vllm.sampling_params import RequestOutputKind
 
-# A request's id, prompt tokens and sampling parameters.
-Submission = tuple[str, list[int], Any]
+
+class Call(NamedTuple):
+    """One request to an engine."""
+
+    tokens: list[int]
+    parameters: Any
+    # Tells from the text so far whether to end the request at once.
+    is_over: Callable[[str], bool] | None = None
+
+
+# Calls by the id of their request.
+Submissions = Mapping[str, Call]
 
 
 class Engine:
@@ -22,6 +33,7 @@ class Engine:
                 del os.environ[name]
             llm = LLM(**llm)
         self._llm, self._lora_request = llm, lora_request
+        self._watched: dict[str, Callable[[str], bool]] = {}
 
     def cache_tokens(self) -> int:
         """Counts the tokens that the cache holds of documents that must stay in it whole.
@@ -33,19 +45,30 @@ class Engine:
         tokens = (cache.num_gpu_blocks or 0) * cache.block_size // _cache_groups(config)
         return min(tokens, cache.kv_cache_size_tokens or tokens)
 
-    def advance(self, submissions: Sequence[Submission]) -> list[Any]:
+    def advance(self, submissions: Submissions) -> list[Any]:
         """Adds requests, and runs until any request has finished."""
         engine = self._llm.llm_engine
-        for name, tokens, parameters in submissions:
+        for name, (tokens, parameters, is_over) in submissions.items():
+            parameters.output_kind = RequestOutputKind.CUMULATIVE if is_over else RequestOutputKind.FINAL_ONLY
+            if is_over:
+                self._watched[name] = is_over
             (prompt,) = engine.renderer.render_cmpl([TokensPrompt(prompt_token_ids=tokens)])
             engine.add_request(name, prompt, parameters, lora_request=self._lora_request)
         finished: list[Any] = []
         while not finished and engine.has_unfinished_requests():
-            finished = [output for output in engine.step() if output.finished]
+            finished = [
+                one
+                for one in engine.step()
+                if one.finished or self._watched[one.request_id](one.outputs[0].text)
+            ]
+        self.abort([output.request_id for output in finished if not output.finished])
+        for output in finished:
+            self._watched.pop(output.request_id, None)
         return finished
 
     def abort(self, names: list[str]) -> None:
-        self._llm.llm_engine.abort_request(names)
+        if names:
+            self._llm.llm_engine.abort_request(names)
 
 
 def _cache_groups(config: Any) -> int:
@@ -63,7 +86,7 @@ class LocalEngines:
         self._engine = Engine(llm, lora_request)
         self.cache_tokens = self._engine.cache_tokens()
 
-    def start(self, engine: int, submissions: Sequence[Submission]) -> None:
+    def start(self, engine: int, submissions: Submissions) -> None:
         self._submissions = submissions
 
     def wait(self) -> tuple[int, list[Any]]:
@@ -89,7 +112,7 @@ class RayEngines:
         self.cache_tokens = min(ray.get([actor.cache_tokens.remote() for actor in self._actors]))
         self._calls: dict[Any, int] = {}
 
-    def start(self, engine: int, submissions: Sequence[Submission]) -> None:
+    def start(self, engine: int, submissions: Submissions) -> None:
         self._calls[self._actors[engine].advance.remote(submissions)] = engine
 
     def wait(self) -> tuple[int, list[Any]]:

@@ -1,47 +1,58 @@
-"""Keeps vLLM's engines fed from a stream of jobs, and hands each back as soon as it is done."""
+"""What one of the harness's requests asks of vLLM: a single call, or several that depend on each other."""
 
-from collections.abc import Iterable, Iterator
-from contextlib import suppress
-from itertools import count
-from math import ceil
+import json
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from functools import cache
 from typing import Any
 
 import msgspec
-from vllm.sampling_params import RequestOutputKind, StructuredOutputsParams
+import numpy as np
+from vllm import SamplingParams
+from vllm.sampling_params import StructuredOutputsParams
 
-from lm_eval_legal.harness.patches import check_finish_reason
-from lm_eval_legal.messages import LegalError
 from lm_eval_legal.models.constrained import ConstrainedReply
-from lm_eval_legal.models.vllm.engines import LocalEngines, RayEngines
-from lm_eval_legal.protocol.model import Constraint
+from lm_eval_legal.models.search import Search, leaves
+from lm_eval_legal.models.vllm.engines import Call
+from lm_eval_legal.protocol.model import Candidates, Constraint
+from lm_eval_legal.protocol.tokens import Ids
 
-_MOST_JOBS_PER_ENGINE = 1024
-_names = map(str, count())
+_literal = cache(json.dumps)
 
 
 class Job:
-    """One request to the engine."""
+    """One call. `shared` counts the tokens that the prompt has in common with the other jobs' prompts."""
 
     # Jobs in flight may add up to this share of the cache. Those beyond it wait in the engine's queue.
     _cache_share = 2.0
 
-    def __init__(self, index: int, prompt: list[int], parameters: Any, shared: int = 0) -> None:
-        self.index, self.prompt, self.parameters = index, prompt, parameters
+    def __init__(
+        self,
+        index: int,
+        prompt: list[int],
+        parameters: Any,
+        shared: int = 0,
+        is_over: Callable[[str], bool] | None = None,
+    ) -> None:
+        self.index, self.prompt, self.parameters, self._is_over = index, prompt, parameters, is_over
         self.load = (len(prompt) - shared + parameters.max_tokens) / self._cache_share
         self.done = False
-        parameters.output_kind = RequestOutputKind.FINAL_ONLY
 
-    def next_request(self) -> tuple[list[int], Any]:
-        return self.prompt, self.parameters
+    def next_calls(self) -> list[Call]:
+        """Gives the calls to make now. The job is asked again once it has received all their outputs."""
+        return [Call(self.prompt, self.parameters, self._is_over)]
 
-    def receive(self, output: Any) -> None:
+    def receive(self, number: int, output: Any) -> None:
         self.output, self.done = output, True
 
 
 class ConstrainedJob(Job):
-    """A request per line, since each line has its own grammar. The prefix cache holds all before it."""
+    """Asks for the whole list under one grammar, which cannot forbid a repeat.
 
-    # More would evict a document between two of its lines.
+    At a repeat the call is ended, and another goes on from the line before it, under a grammar of the unused names.
+    """
+
+    # More would evict a document between two of its calls.
     _cache_share = 0.8
 
     def __init__(self, *job: Any, constraint: Constraint, tokenizer: Any) -> None:
@@ -49,68 +60,118 @@ class ConstrainedJob(Job):
         self.reply, self._tokenizer = ConstrainedReply(constraint), tokenizer
         self._written: list[int] = []
 
-    def next_request(self) -> tuple[list[int], Any]:
-        constraint, room = self.reply.constraint, self.parameters.max_tokens - len(self._written)
+    def next_calls(self) -> list[Call]:
+        constraint, is_over = self.reply.constraint, None
         if self.reply.is_reasoning:
             segment = {
                 "stop": [constraint.reasoning_closer],
                 "max_tokens": max(1, constraint.reasoning_tokens),
             }
         else:
-            grammar = StructuredOutputsParams(grammar=self.reply.grammar())
+            grammar = StructuredOutputsParams(grammar=self._grammar())
+            room = self.parameters.max_tokens - len(self._written)
             segment = {"stop": [], "max_tokens": room, "structured_outputs": grammar}
-        return self.prompt + self._written, msgspec.structs.replace(self.parameters, **segment)
+            is_over = (
+                _HasRepeat(bool(self.reply.lead(len(self.reply.chosen) + 1)))
+                if constraint.count > 1
+                else None
+            )
+        return [
+            Call(self.prompt + self._written, msgspec.structs.replace(self.parameters, **segment), is_over)
+        ]
 
-    def receive(self, output: Any) -> None:
-        completion = output.outputs[0]
+    def _grammar(self) -> str:
+        """Writes the rest of the list in llguidance's Lark. The last name may end with the model's end token."""
+        reply, lines = self.reply, self.reply.constraint.lines
+        names = " | ".join(
+            _literal(text[:-1]) for line, text in enumerate(lines.texts) if line not in reply.chosen
+        )
+        leads = [reply.lead(rank) for rank in range(len(reply.chosen) + 1, reply.constraint.count + 1)]
+        items = [f"{_literal(lead)} LINE" if lead else "LINE" for lead in leads]
+        # Some tokenizers begin every text with a space.
+        space = '" "? ' if not reply.text and not lines.begun else ""
+        start = " ".join([*items[:-1], items[-1].replace("LINE", "LAST")])
+        return f'start: {space}{start}\nNAME: {names}\nLINE: NAME "\\n"\nLAST: NAME "\\n"?'
+
+    def receive(self, number: int, output: Any) -> None:
+        completion, lines = output.outputs[0], self.reply.constraint.lines
         ended_by_token = completion.finish_reason == "stop" and not isinstance(completion.stop_reason, str)
-        self._written += completion.token_ids[: -1 if ended_by_token else None]
         if self.reply.is_reasoning:
+            self._written += completion.token_ids[: -1 if ended_by_token else None]
             self._written += self.reply.end_reasoning(self._written, self._tokenizer.decode)
-        elif ended_by_token or completion.text.endswith("\n"):
-            self.reply.add_line(completion.text)
-        self.done = self.reply.is_complete or len(self._written) >= self.parameters.max_tokens
+        else:
+            has_lead = bool(self.reply.lead(len(self.reply.chosen) + 1))
+            for name in _names(completion.text + "\n" * ended_by_token, has_lead):
+                if (line := lines.numbers_by_name[name]) in self.reply.chosen:
+                    break
+                self.reply.add(line)
+                self._written += [*lines.number(len(self.reply.chosen)), *lines.ids[line]]
+            else:
+                self.done = True
+        self.done |= self.reply.is_complete or len(self._written) >= self.parameters.max_tokens
 
 
-def run_jobs(engines: LocalEngines | RayEngines, jobs: Iterable[Job], total: int) -> Iterator[Job]:
-    """Yields each job when it is done. One is taken, and so tokenised, only when an engine has room."""
-    waiting = iter(jobs)
-    flying: list[dict[str, Job]] = [{} for _ in range(engines.count)]
-    most = min(_MOST_JOBS_PER_ENGINE, ceil(total / engines.count))
+def _names(text: str, begins_with_number: bool) -> Iterator[str]:
+    """Yields the name in each whole line of what was written under a grammar."""
+    for place, line in enumerate(filter(None, text.split("\n")[:-1])):
+        yield (line.partition(".")[2] if place or begins_with_number else line).strip()
 
-    def feed(engine: int, ready: list[Job]) -> None:
-        load = sum(job.load for job in (*flying[engine].values(), *ready))
-        while (
-            load <= engines.cache_tokens  # An idle engine gets a job even if it reports no cache.
-            and len(flying[engine]) + len(ready) < most
-            and (job := next(waiting, None))
-        ):
-            ready.append(job)
-            load += job.load
-        named = {next(_names): job for job in ready}
-        flying[engine] |= named
-        if flying[engine]:
-            engines.start(engine, [(name, *job.next_request()) for name, job in named.items()])
 
-    try:
-        for engine in range(engines.count):
-            feed(engine, [])
-        while any(flying):
-            engine, outputs = engines.wait()
-            if not outputs:
-                raise LegalError(f"vLLM lost {len(flying[engine])} requests. Its log above has the cause.")
-            unfinished = []
-            for output in outputs:
-                job = flying[engine].pop(output.request_id)
-                check_finish_reason(output.outputs[0].finish_reason)
-                job.receive(output)
-                if job.done:
-                    yield job
-                else:
-                    unfinished.append(job)
-            feed(engine, unfinished)
-    finally:
-        for engine, left in enumerate(flying):
-            if left:
-                with suppress(Exception):  # The engine may be dead; the first error says why.
-                    engines.abort(engine, list(left))
+@dataclass(frozen=True)
+class _HasRepeat:
+    begins_with_number: bool
+
+    def __call__(self, text: str) -> bool:
+        names = list(_names(text, self.begins_with_number))
+        return len(set(names)) < len(names)
+
+
+class SearchJob(Job):
+    """Weighs a request's candidates, with a call for each branch. The prefix cache holds the prompt for them all."""
+
+    _cache_share = 0.5
+
+    def __init__(self, index: int, prompt: list[int], shared: int, candidates: Candidates) -> None:
+        super().__init__(index, prompt, SamplingParams(temperature=0, max_tokens=1, detokenize=False), shared)
+        self.search = Search(candidates)
+        self._is_cached = False
+        self._begin_round()
+
+    def _begin_round(self) -> None:
+        self._asked = self.search.next_round()
+        self._answers: dict[Ids, Any] = {}
+        self._waiting = leaves(list(self._asked))
+        self.done = not self._asked
+
+    def next_calls(self) -> list[Call]:
+        # The first call goes alone, lest the others compute the prompt beside it.
+        count, self._is_cached = len(self._waiting) if self._is_cached else 1, True
+        self._sent, self._waiting = self._waiting[:count], self._waiting[count:]
+        # Branches have their first nodes in common, and only one need ask about each.
+        unasked = {node: tokens for node, tokens in self._asked.items() if node not in self._answers}
+        self._rows = [{n: unasked.pop(n) for n in _path(branch) if n in unasked} for branch in self._sent]
+        return [self._call(branch, rows) for branch, rows in zip(self._sent, self._rows, strict=True)]
+
+    def _call(self, branch: Ids, rows: dict[Ids, list[int]]) -> Call:
+        tokens = np.full((len(branch) + 1, max(map(len, rows.values()))), -1)
+        for node, asked in rows.items():
+            tokens[len(node), : len(asked)] = asked
+        parameters = msgspec.structs.replace(
+            self.parameters,
+            prompt_logprob_token_ids=tokens,
+            prompt_logprob_start=len(self.prompt) - 1,
+            skip_reading_prefix_cache=False,
+        )
+        # vLLM scores no row for the last token of a prompt, so one more follows the branch.
+        return Call([*self.prompt, *branch, rows[branch][0]], parameters)
+
+    def receive(self, number: int, output: Any) -> None:
+        values = np.asarray(output.prompt_token_id_logprobs)
+        self._answers |= {node: values[len(node), : len(asked)] for node, asked in self._rows[number].items()}
+        if len(self._answers) == len(self._asked):
+            self.search.note(self._answers)
+            self._begin_round()
+
+
+def _path(node: Ids) -> list[Ids]:
+    return [node[:depth] for depth in range(len(node) + 1)]

@@ -19,6 +19,7 @@ from lm_eval_legal.reports.leaderboards import title, view
 from lm_eval_legal.reports.render.charts import picture
 from lm_eval_legal.reports.report import LEGEND, Report
 from lm_eval_legal.reports.tables import Question, Table, Value
+from lm_eval_legal.scoring.metrics import BPB
 from lm_eval_legal.text import printable, sha256
 
 _FOLDER = Path(__file__).parent
@@ -64,7 +65,7 @@ def as_html(report: Report, whole_tasks: Sequence[str] = (), with_texts: bool = 
 
 
 def _browsers(report: Report, whole_tasks: Sequence[str], with_texts: bool) -> list[Browser]:
-    boards = [board for board in report.boards if not board.group_size]
+    boards = [board for board in report.boards if not board.group_size and board.metric != BPB]
     boards = [board for board in boards if any(standing.samples for standing in board.standings)]
     for pattern in whole_tasks:
         if not any(fnmatchcase(board.name, pattern) for board in boards):

@@ -11,7 +11,7 @@ from rich.table import Table as TerminalTable
 from rich.text import Text
 
 from lm_eval_legal.reports.leaderboards import remarks
-from lm_eval_legal.reports.report import LEGEND, Report, in_percent
+from lm_eval_legal.reports.report import LEGEND, Report, rounded
 from lm_eval_legal.reports.tables import Question, Table
 from lm_eval_legal.text import printable
 
@@ -77,12 +77,13 @@ def as_csv(report: Report) -> str:
                 standing.mean(name) if all(name in result.scores for result in standing.results) else None
                 for name in numbers[4:]
             )
-            values = (standing.score, *standing.interval, standing.baseline, *rates)
+            scores = (standing.score, *standing.interval, standing.baseline)
             writer.writerow(
                 [
                     *map(text, (board.name, standing.system.model, standing.protocol, board.metric, data)),
                     *(standing.rank or "", standing.tied, sum(result.size for result in board.results)),
-                    *("" if value is None else in_percent(value) for value in values),
+                    *(rounded(board.metric, value) for value in scores),
+                    *("" if rate is None else rounded("", rate) for rate in rates),
                     text(remarks(standing)),
                 ]
             )

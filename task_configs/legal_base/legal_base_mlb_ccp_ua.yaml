@@ -1,0 +1,3 @@
+include: ../legal_lite/legal_lite_mlb_ccp_ua.yaml
+task: legal_base_mlb_ccp_ua
+legal_for_base_models: true
