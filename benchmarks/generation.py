@@ -1,14 +1,14 @@
-"""Times whole evaluations side by side on one loaded model."""
+"""Times whole evaluations on one loaded model: against a plain task, against the limit, and against stock."""
 
 import copy
 import json
 import time
 from argparse import Namespace
 from collections.abc import Iterator
-from contextlib import contextmanager, nullcontext, suppress
+from contextlib import suppress
 from os.path import commonprefix
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 from unittest.mock import patch
 
 import torch
@@ -19,6 +19,9 @@ from lm_eval_legal.protocol.plan import Plan
 from lm_eval_legal.protocol.prompts import RUN_ON_STOP
 from lm_eval_legal.scoring.replies import TEXT_END, TEXT_START
 
+Row = tuple[str, str]
+# Stock `hf` would take hours over every label of every law, so its time is scaled up from so many requests.
+_STOCK_LIKELIHOODS = 6
 # Llama 3.1 8B, with the vocabulary of whichever tokenizer is given.
 SHAPE_8B = {
     "hidden_size": 4096,
@@ -34,7 +37,8 @@ def load_model(options: Namespace) -> Any:
     if options.backend == "vllm":
         from lm_eval_legal.models.vllm import LegalVLLM
 
-        return LegalVLLM(options.model, dtype=options.dtype, enforce_eager=not torch.cuda.is_available())
+        on_cpu = {} if torch.cuda.is_available() else {"enforce_eager": True, "gpu_memory_utilization": 0.3}
+        return LegalVLLM(options.model, dtype=options.dtype, **on_cpu)
     from transformers import AutoModelForCausalLM, AutoTokenizer, LlamaConfig
 
     from lm_eval_legal.models.hf import LegalHFLM
@@ -50,51 +54,53 @@ def load_model(options: Namespace) -> Any:
     return LegalHFLM(model, tokenizer=tokenizer, batch_size="auto")
 
 
-def as_stock(lm: Any) -> Any:
-    """The stock back end on the same loaded model."""
+def as_stock(lm: Any, batch_size: int | str) -> Any:
+    """Gives the stock back end on the same loaded model."""
     stock = copy.copy(lm)
-    stock.__class__ = type(lm).__base__
+    stock.__class__ = type(lm).__bases__[0]
+    stock.batch_size_per_gpu = batch_size
     return stock
 
 
-class Comparison:
-    def __init__(self, lm: Any, options: Namespace, data_dir: Path, name: str, shots: int) -> None:
+class Timed(NamedTuple):
+    seconds: float
+    prompts: list[list[int]]
+    reply_tokens: int
+
+
+class Work:
+    """One task with a number of examples."""
+
+    def __init__(self, lm: Any, options: Namespace, data_dir: Path, name: str, shots: int = 0) -> None:
         self.lm, self.options, self.data_dir, self.name, self.shots = lm, options, data_dir, name, shots
         self.task = loaded_tasks(name, data_dir)["tasks"][name].task
-        self.reply_tokens = options.reply_tokens or self.task.answer_tokens
 
-    def pack(self) -> tuple[float, float, list[str]]:
-        """Seconds, prompt tokens computed over the least possible, and the prompts."""
-        with _counting_prompt_tokens(self.options.backend) as computed:
-            seconds, prompts = self._time(self.lm, self.name)
-        tokens = [self.lm.tok_encode(prompt) for prompt in prompts]
-        least = sum(map(len, tokens)) - (len(tokens) - 1) * len(commonprefix(tokens))
-        return seconds, sum(computed) / least, prompts
-
-    def stock(self, spec: Any) -> tuple[float, object]:
-        """The best time of the stock back end, and its batch size."""
-        stock = as_stock(self.lm)
+    def time(self, lm: Any = None, spec: Any = None, limit: int | None = None, **settings: str) -> Timed:
+        """Runs the evaluation from loading its data to its scores."""
         if self.options.backend == "vllm":
-            return self._time(stock, spec)[0], "auto"
-        times = []
-        for size in self.options.batch_sizes:
-            stock.batch_size_per_gpu = size
-            # Stock hf batches only requests with equal stops, so a batch is faster without a stop per document.
-            same_stops = patch.object(Plan, "_stops", lambda plan, _: list(plan.generation["until"]))
-            with same_stops if size > 1 else nullcontext(), suppress(torch.OutOfMemoryError):
-                times.append((self._time(stock, spec)[0], size))
-        return min(times)
+            self.lm.model.reset_prefix_cache()
+        start = time.perf_counter()
+        loaded = loaded_tasks(copy.deepcopy(spec or self.name), self.data_dir, **settings)
+        (task,) = loaded["tasks"].values()
+        task.set_config("num_fewshot", self.shots)
+        if self.options.reply_tokens:
+            task.set_config("generation_kwargs", {"max_gen_toks": self.options.reply_tokens}, update=True)
+        task.set_fewshot_seed(1234)
+        evaluate(lm or self.lm, loaded, limit=limit, log_samples=False, bootstrap_iters=0)
+        seconds, encode = time.perf_counter() - start, self.lm.tok_encode
+        written = sum(len(encode(str(request.resps[0]))) for request in task.instances)
+        return Timed(seconds, [encode(request.args[0]) for request in task.instances], written)
 
-    def plain_task(self, example_chars: int) -> dict[str, Any]:
-        """What one would write in YAML: the document first, and the harness's own few-shot sampler."""
-        task, files = self.task, {}
-        for split, chars in (("test", task.max_chars), ("train", example_chars)):
-            documents = task.documents if split == "test" else task.pool
-            rows = [{"text": task.cut(one, chars), "answer": task.answer(one.gold)} for one in documents]
-            files[split] = self.data_dir / f"plain-{self.name}-{split}-{chars}.jsonl"
+    def plain_task(self) -> float:
+        """Times what one would write in YAML: the document first, and the harness's own few-shot sampler."""
+        task, files, template = self.task, {}, self.task.template
+        for split, documents in (("test", task.documents), ("train", task.pool)):
+            rows = [
+                {"text": task.cut(one, task.max_chars), "answer": task.answer(one.gold)} for one in documents
+            ]
+            files[split] = self.data_dir / f"plain-{self.name}-{split}.jsonl"
             files[split].write_text("\n".join(map(json.dumps, rows)))
-        template = task.template
-        return {
+        spec = {
             "task": "plain",
             "dataset_path": "json",
             "dataset_kwargs": {"data_files": {split: str(file) for split, file in files.items()}},
@@ -103,98 +109,107 @@ class Comparison:
             "doc_to_text": f"{TEXT_START}\n{{{{text}}}}\n{TEXT_END}\n{template.instruction}\n{template.cue}"
             + f"\n{template.opening}".rstrip(),
             "doc_to_target": "answer",
-            "generation_kwargs": {"until": [RUN_ON_STOP], "do_sample": False},
+            "generation_kwargs": {
+                "until": [RUN_ON_STOP],
+                "do_sample": False,
+                "max_gen_toks": task.answer_tokens,
+            },
             "metric_list": [{"metric": "exact_match", "aggregation": "mean", "higher_is_better": True}],
         }
+        times = []
+        for size in self.options.batch_sizes if self.options.backend == "hf" else ["auto"]:
+            with suppress(torch.OutOfMemoryError):
+                times.append(self.time(as_stock(self.lm, size), spec).seconds)
+        return min(times)
 
-    def generate_batch(self, prompts: list[str]) -> float:
-        """transformers' own continuous batching, on tokens that are ready."""
-        from transformers import GenerationConfig
-
-        settings = GenerationConfig(
-            do_sample=False, max_new_tokens=self.reply_tokens, eos_token_id=self.lm.eot_token_id
-        )
-        tokens = [self.lm.tok_encode(prompt) for prompt in prompts]
+    @torch.no_grad()
+    def limit(self, prompts: list[list[int]]) -> float:
+        """Times one bare forward pass over the prefix, and one over each document after it."""
+        model, shared = self.lm.model, len(commonprefix(prompts))
         start = time.perf_counter()
-        outputs = self.lm.model.generate_batch(tokens, settings)
-        assert len(outputs) == len(tokens) and not any(output.error for output in outputs.values())
+        cache = model(torch.tensor([prompts[0][:shared]], device=model.device), logits_to_keep=1).cache
+        for prompt in prompts:
+            logits = model(
+                torch.tensor([prompt[shared:]], device=model.device), cache=cache, logits_to_keep=1
+            ).logits
+            cache.crop(shared - len(prompt))
+        logits.cpu()  # Waits for a GPU.
         return time.perf_counter() - start
 
-    def _time(self, lm: Any, spec: Any) -> tuple[float, list[str]]:
-        if self.options.backend == "vllm":
-            lm.model.reset_prefix_cache()
-        start = time.perf_counter()
-        loaded = loaded_tasks(copy.deepcopy(spec), self.data_dir)
-        (task,) = loaded["tasks"].values()
-        task.set_config("num_fewshot", self.shots)
-        task.set_config("generation_kwargs", {"max_gen_toks": self.reply_tokens}, update=True)
-        task.set_fewshot_seed(1234)
-        evaluate(lm, loaded, log_samples=False, bootstrap_iters=0)
-        return time.perf_counter() - start, [request.args[0] for request in task.instances]
+    def stock_likelihoods(self) -> float:
+        """Estimates the time that the stock back end takes for one document, from a few of its requests."""
+        stock, measured = as_stock(self.lm, self.options.batch_sizes[0]), []
+        weigh = stock.loglikelihood
+
+        def some(requests: list[Any]) -> list[tuple[float, bool]]:
+            start = time.perf_counter()
+            weigh(requests[:_STOCK_LIKELIHOODS])
+            measured.append((time.perf_counter() - start) * len(requests) / _STOCK_LIKELIHOODS)
+            return [(-1.0, False)] * len(requests)
+
+        stock.loglikelihood = some
+        self.time(stock, limit=1, legal_decoding="likelihood")
+        return measured[0]
 
 
-@contextmanager
-def _counting_prompt_tokens(backend: str) -> Iterator[list[int]]:
-    counts: list[int] = []
-    if backend == "vllm":
-        from lm_eval_legal.models.vllm.jobs import Job
-
-        receive = Job.receive
-
-        def counted_receive(job: Any, output: Any) -> None:
-            counts.append(len(output.prompt_token_ids) - output.num_cached_tokens)
-            receive(job, output)
-
-        patched = patch.object(Job, "receive", counted_receive)
-    else:
-        from lm_eval_legal.models.hf.shared_prefix import SharedPrefixCache
-
-        forward = SharedPrefixCache._forward
-
-        def counted_forward(cache: Any, tokens: Any, *rest: Any) -> Any:
-            counts.append(len(tokens) - len(cache._lengths))
-            return forward(cache, tokens, *rest)
-
-        patched = patch.object(SharedPrefixCache, "_forward", counted_forward)
-    with patched:
-        yield counts
+def _ratio(larger: float, smaller: float) -> str:
+    return f"{larger:.1f} s / {smaller:.1f} s = {larger / smaller:.2f}×"
 
 
-def compare(options: Namespace, data_dir: Path) -> None:
-    lm = load_model(options)
-    Comparison(
-        lm, Namespace(**vars(options) | {"reply_tokens": 4}), data_dir, "legal_sample_ranking", 0
-    ).pack()
-    works = {
-        "level3": (f"multieurlex_{options.language}", 0),
-        "3shot": (f"mlb_{options.cell}", 3),
-        "level1": (f"multieurlex_l1_{options.language}", 0),
-        "0shot": (f"mlb_{options.cell}", 0),
-    }
-    print("| Work | Baseline | Its batch size | Baseline s | Pack s | Speed-up | Prompt tokens / least |")
-    for work in options.work:
-        name, shots = works[work]
-        comparison = Comparison(lm, options, data_dir, name, shots)
-        seconds, tokens, prompts = comparison.pack()
-        baselines: dict[str, Any] = {}
-        if work in ("level3", "3shot"):
-            baselines["plain task"] = comparison.plain_task(comparison.task.max_chars)
-        if work == "3shot":
-            baselines["plain task, short examples"] = comparison.plain_task(
-                comparison.task.settings.example_chars
+def _level_3(lm: Any, options: Namespace, data_dir: Path) -> Work:
+    return Work(lm, options, data_dir, f"multieurlex_{options.language}")
+
+
+def level_3(lm: Any, options: Namespace, data_dir: Path) -> Iterator[Row]:
+    work = _level_3(lm, options, data_dir)
+    ours = work.time()
+    if options.backend == "hf":
+        yield "Level 3, over the limit", _ratio(ours.seconds, work.limit(ours.prompts))
+    yield "Level 3, a plain task over the pack", _ratio(work.plain_task(), ours.seconds)
+
+
+def classification(lm: Any, options: Namespace, data_dir: Path) -> Iterator[Row]:
+    work = Work(lm, options, data_dir, f"mlb_{options.cell}", shots=3)
+    ours = work.time()
+    if options.backend == "hf":
+        yield "3-shot classification, over the limit", _ratio(ours.seconds, work.limit(ours.prompts))
+
+
+def constrained(lm: Any, options: Namespace, data_dir: Path) -> Iterator[Row]:
+    work = _level_3(lm, options, data_dir)
+    if options.backend == "hf":
+        from lm_eval_legal.models.hf.rows import ConstrainedRow
+
+        with patch.object(ConstrainedRow, "take", autospec=True, side_effect=ConstrainedRow.take) as take:
+            ours = work.time(legal_decoding="constrained")
+        passes = take.call_count + len(ours.prompts)
+        yield "Passes of a row per token of a constrained list", f"{passes / ours.reply_tokens:.2f}"
+        return
+    ours = work.time(legal_decoding="constrained")
+    length = round(ours.reply_tokens / len(ours.prompts))
+    same_length = {"max_gen_toks": length, "min_tokens": length, "until": ["\0"]}
+    with patch.object(Plan, "_stops", lambda plan, _: []):
+        free = work.time(
+            spec={"group": "free", "task": [{"task": work.name, "generation_kwargs": same_length}]}
+        )
+    yield "A constrained ranking, over a free one as long", _ratio(ours.seconds, free.seconds)
+
+
+def early_stop(lm: Any, options: Namespace, data_dir: Path) -> Iterator[Row]:
+    if options.backend == "hf":
+        work, stock = Work(lm, options, data_dir, f"multieurlex_l1_{options.language}"), as_stock(lm, 8)
+        seconds = work.time(stock).seconds
+        with patch.object(Plan, "_stops", lambda plan, _: list(plan.generation["until"])):
+            yield (
+                "Stock hf at batch size 8, over the same without the early stop",
+                _ratio(seconds, work.time(stock).seconds),
             )
-        elif options.backend == "hf":
-            baselines["same prompts"] = name
-        times = {baseline: comparison.stock(spec) for baseline, spec in baselines.items()}
-        if options.generate_batch and work == options.work[-1]:
-            times["generate_batch"] = comparison.generate_batch(prompts), ""
-        for baseline, (base, batch) in times.items():
-            cells = [
-                f"{name}, {shots}-shot",
-                baseline,
-                batch,
-                f"{base:.1f}",
-                f"{seconds:.1f}",
-                f"{base / seconds:.1f}×",
-            ]
-            print("|", " | ".join(map(str, cells)), f"| {tokens:.3f} |", flush=True)
+
+
+def likelihood(lm: Any, options: Namespace, data_dir: Path) -> Iterator[Row]:
+    for level, name in ((1, f"multieurlex_l1_{options.language}"), (3, f"multieurlex_{options.language}")):
+        work = Work(lm, options, data_dir, name)
+        ours = work.time(legal_decoding="likelihood")
+        # The first law stands for all, in proportion to their tokens.
+        stock = work.stock_likelihoods() * sum(map(len, ours.prompts)) / len(ours.prompts[0])
+        yield f"Likelihood at level {level}, stock over the pack", _ratio(stock, ours.seconds)

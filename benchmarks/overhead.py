@@ -79,7 +79,7 @@ def _all_languages(options: Namespace, data_dir: Path) -> float:
 
     def vllm_outputs(engine: Any, submissions: Any) -> list[Any]:
         completion = SimpleNamespace(text=reply, finish_reason="stop")
-        return [SimpleNamespace(request_id=name, outputs=[completion]) for name, _, _ in submissions]
+        return [SimpleNamespace(request_id=name, outputs=[completion]) for name in submissions]
 
     # Level 3 in Greek is past a small model's window, and nothing is generated anyway.
     os.environ["VLLM_ALLOW_LONG_MAX_MODEL_LEN"] = "1"

@@ -9,13 +9,16 @@ from corpus import enlarge
 
 from lm_eval_legal.multieurlex.labels import LANGUAGES
 
-PARTS = ("generation", "own-work", "memory", "preparation", "python", "report", "build")
+# The rows of the table, which is printed unless --parts chooses others.
+TABLE = ("level_3", "classification", "architectures", "constrained", "early_stop", "likelihood")
+PARTS = (*TABLE, "own-work", "memory", "preparation", "python", "report", "build")
+ARCHITECTURES = ("gemma3_text", "qwen3_5_text", "qwen3_moe", "gpt_oss", "llama4_text")
 
 
 def parse_options() -> argparse.Namespace:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data_dir", type=Path, help="a data folder with some laws, --cell and ne_pl")
-    parser.add_argument("--parts", nargs="+", choices=PARTS, default=PARTS)
+    parser.add_argument("--parts", nargs="+", choices=PARTS, default=TABLE)
     parser.add_argument("--backend", choices=("hf", "vllm"), default="hf")
     parser.add_argument("--model", default="HuggingFaceTB/SmolLM2-135M-Instruct")
     parser.add_argument(
@@ -24,21 +27,31 @@ def parse_options() -> argparse.Namespace:
     parser.add_argument("--dtype", default="float32")
     parser.add_argument("--language", default="de")
     parser.add_argument("--cell", default="ccp_nl")
-    parser.add_argument("--generated", type=int, default=12, help="documents per task in `generation`")
+    parser.add_argument("--generated", type=int, default=32, help="documents per task in the table")
     parser.add_argument("--documents", type=int, default=5000, help="documents per task in the other parts")
     parser.add_argument(
         "--window", type=int, default=8192, help="tokens in `own-work`; four times that for norms"
     )
-    works = ("level3", "3shot", "level1", "0shot")
-    parser.add_argument("--work", nargs="+", choices=works, default=works)
-    parser.add_argument("--batch-sizes", nargs="+", type=int, default=[1, 4], help="to try for stock hf")
+    parser.add_argument("--architectures", nargs="+", choices=ARCHITECTURES, default=ARCHITECTURES)
+    parser.add_argument("--batch-sizes", nargs="+", type=int, default=[1], help="to try for stock hf")
     parser.add_argument(
         "--reply-tokens", type=int, help="max_gen_toks on both sides; default: the task's own"
     )
-    parser.add_argument(
-        "--generate-batch", action="store_true", help="also time transformers' on the last --work"
-    )
     return parser.parse_args()
+
+
+def print_table(parts: list[str], options: argparse.Namespace, data_dir: Path) -> None:
+    import generation
+    from architectures import architectures
+
+    lm = None if parts == ["architectures"] else generation.load_model(options)
+    if lm:
+        generation.Work(lm, options, data_dir, "legal_sample_classification").time(limit=1)  # Warms up.
+    print(f"| Work, on legal-{options.backend} | Measured |\n|---|---|")
+    for part in parts:
+        measure = architectures if part == "architectures" else getattr(generation, part)
+        for row in measure(lm, options, data_dir):
+            print("| {} | {} |".format(*row), flush=True)
 
 
 def main() -> None:
@@ -53,10 +66,10 @@ def main() -> None:
         import verbs
 
         source, language = options.data_dir, [options.language]
-        if "generation" in options.parts:
-            from generation import compare
-
-            compare(options, enlarge(source, scratch / "few", options.generated, language, [options.cell]))
+        if rows := [part for part in options.parts if part in TABLE]:
+            print_table(
+                rows, options, enlarge(source, scratch / "few", options.generated, language, [options.cell])
+            )
         if "own-work" in options.parts:
             overhead.own_work(
                 options,

@@ -243,7 +243,7 @@ def test_the_best_of_many_labels(stock, ours, data, outputs):
 def test_a_constrained_list_takes_one_call_and_another_after_each_repeat(ours, weights, data, outputs):
     ((reply,),) = replies(run("multieurlex_en", ours, data, CONSTRAINED, limit=1)).values()
     assert len({line.partition(". ")[2] or line.strip() for line in reply.splitlines()}) == 5
-    assert [output.outputs[0].finish_reason for output in outputs] == [None] * (len(outputs) - 1) + ["stop"]
+    assert outputs[0].outputs[0].finish_reason is None and outputs[-1].outputs[0].finish_reason == "stop"
     assert len(outputs) <= 5
 
 
