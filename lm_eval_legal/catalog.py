@@ -19,6 +19,7 @@ from lm_eval_legal.mlb.classification import ClassificationTask
 from lm_eval_legal.mlb.extraction import ExtractionTask
 from lm_eval_legal.multieurlex.labels import LANGUAGES, LEVELS
 from lm_eval_legal.multieurlex.task import RankingTask
+from lm_eval_legal.own_labels import OwnLabelsTask
 from lm_eval_legal.protocol.documents import MADE_UP, Origin
 from lm_eval_legal.protocol.prompt_file import Wording
 from lm_eval_legal.protocol.settings import PREFIX, Settings, TaskSpec
@@ -26,7 +27,7 @@ from lm_eval_legal.protocol.task import Task
 
 Config = dict[str, Any]
 _MADE_UP_DATA = Path(__file__).with_name("sample")
-KINDS: tuple[type[Task], ...] = (RankingTask, ClassificationTask, ExtractionTask)
+KINDS: tuple[type[Task], ...] = (RankingTask, ClassificationTask, ExtractionTask, OwnLabelsTask)
 
 
 def resolve(names: Iterable[str]) -> list[Config]:
@@ -39,7 +40,7 @@ def resolve(names: Iterable[str]) -> list[Config]:
 
 def one_leaf(name: str) -> Config:
     """Finds the leaf of a name that must stand for one task."""
-    first, *others = resolve([name])
+    first, *others = _named(name) if Path(name).is_file() else resolve([name])
     if others:
         raise LegalError(f"{name} is {len(others) + 1} tasks. Name one, such as {first['task']}.")
     return first

@@ -7,7 +7,7 @@ from typing import Annotated, Any
 import typer
 
 from lm_eval_legal import task_folder
-from lm_eval_legal.cli.options import DataDir, Metadata, Tasks, load_tasks
+from lm_eval_legal.cli.options import DataDir, Metadata, Tasks, given_settings, load_tasks
 from lm_eval_legal.text import printable
 
 
@@ -17,9 +17,10 @@ def path() -> None:
 
 
 def fetch(tasks: Tasks, metadata: Metadata = None, data_dir: DataDir = None) -> None:
-    """Download and prepare the data of TASKS, so that they run offline."""
-    for task, _ in load_tasks(tasks, metadata, data_dir):
-        print(f"{task.spec.name}: {len(task.documents):,} documents ready")
+    """Download and prepare the data of TASKS, so that they run offline, and say what was found."""
+    from lm_eval_legal.tools.fetch import fetch
+
+    fetch(tasks, given_settings(metadata, data_dir), lambda text: print(printable(text), flush=True))
 
 
 def inspect(

@@ -6,20 +6,29 @@ from typing import Annotated
 import typer
 
 from lm_eval_legal.cli.options import DataDir, Metadata, data_folder
+from lm_eval_legal.text import printable
 
 
 def build(
-    source: Annotated[str, typer.Argument(help="A CSV, JSONL or Parquet file, or owner/name on the Hub.")],
+    source: Annotated[
+        str, typer.Argument(help="A file, a folder, a pattern in quotes, or owner/name on the Hub.")
+    ],
     task: Annotated[str, typer.Option(help="ctc, jfc, cop, ne, ccp, or a name of your own.")],
     country: Annotated[str, typer.Option(help="A code such as pl or de.")],
     out: Annotated[Path, typer.Option(help="The data folder to write the cell into.")],
-    text_column: str = "text",
+    text_column: Annotated[
+        str, typer.Option(help="Write a.b for a nested one, and 'a|b' for either.")
+    ] = "text",
     label_column: str = "label",
     id_column: Annotated[str | None, typer.Option(help="Default: id, or else a hash of the text.")] = None,
     date_column: Annotated[str | None, typer.Option(help="Default: date, if there is one.")] = None,
     date_format: Annotated[
         str | None, typer.Option(help="As for strptime; only for ambiguous dates.")
     ] = None,
+    ranking: Annotated[
+        bool, typer.Option("--ranking", help="Rank labels, where a decision has several.")
+    ] = False,
+    label_separator: Annotated[str | None, typer.Option(help="Between the labels in one field.")] = None,
     size: Annotated[int, typer.Option(min=1, help="Test rows at most.")] = 1000,
     pool_size: Annotated[int, typer.Option(min=0, help="Example rows at most.")] = 10,
     min_chars: Annotated[int, typer.Option(min=0)] = 2000,
@@ -41,13 +50,13 @@ def build(
 ) -> None:
     """Sample a registry export into a cell that lm_eval can run."""
     from lm_eval_legal.mlb.registries import Cell
-    from lm_eval_legal.tools.build import Build, command, summary
+    from lm_eval_legal.tools.build import Build, command, preview, summary
     from lm_eval_legal.tools.build.decisions import Filters
     from lm_eval_legal.tools.build.exports import Export
     from lm_eval_legal.tools.build.sampling import Sampling
     from lm_eval_legal.tools.build.years import year_range
 
-    cell = Cell(task.lower(), country.lower())
+    cell = Cell(task.lower(), country.lower(), ranking)
     columns = {
         "text": text_column,
         "label": label_column,
@@ -64,12 +73,14 @@ def build(
         date_format=date_format,
         extract_facts=extract_facts and cell.asks_for_outcome,
         read_dates=spread_years or bool(years),
+        label_separator=label_separator,
     )
     sampling = Sampling(size, pool_size, balance, spread_years, deduplicate, seed)
     export = Export(source, columns, optional, encoding, config, split, revision)
     folder = out / "mlb" / str(cell)
-    print(*summary(Build(export, cell, filters, sampling).write(folder, instruction, overwrite)), sep="\n")
-    print(f"Wrote {folder}. Run it with:\n  {command(cell, out, folder)}")
+    manifest = Build(export, cell, filters, sampling).write(folder, instruction, overwrite)
+    print(*map(printable, [*summary(manifest), *preview(cell, out, folder)]), sep="\n")
+    print(f"\nWrote {folder}. Run it with:\n  {command(cell, out, folder)}")
 
 
 def train(

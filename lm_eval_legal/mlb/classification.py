@@ -56,10 +56,10 @@ class ClassificationTask(DecisionTask):
 
     @staticmethod
     def accepts(spec: TaskSpec) -> bool:
-        return bool(spec.cell and not Cell.named(spec.cell).asks_for_norms)
+        return bool(spec.cell and Cell.named(spec.cell, spec.ranking).has_one_label)
 
-    @staticmethod
-    def make_scorer(spec: TaskSpec, labels: Mapping[str, str], instruction: str, cue: str) -> Scorer:
+    @classmethod
+    def make_scorer(cls, spec: TaskSpec, labels: Mapping[str, str], instruction: str, cue: str) -> Scorer:
         return ClassificationScorer(Cell.named(str(spec.cell)), list(labels), instruction)
 
     @property

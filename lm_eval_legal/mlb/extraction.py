@@ -59,10 +59,10 @@ class ExtractionTask(DecisionTask):
 
     @staticmethod
     def accepts(spec: TaskSpec) -> bool:
-        return bool(spec.cell and Cell.named(spec.cell).asks_for_norms)
+        return bool(spec.cell and Cell.named(spec.cell).asks_for_norms and not spec.ranking)
 
-    @staticmethod
-    def make_scorer(spec: TaskSpec, labels: Mapping[str, str], instruction: str, cue: str) -> Scorer:
+    @classmethod
+    def make_scorer(cls, spec: TaskSpec, labels: Mapping[str, str], instruction: str, cue: str) -> Scorer:
         return ExtractionScorer(Cell.named(str(spec.cell)).country, instruction)
 
     def gold_names(self, gold: Sequence[str]) -> list[str]:

@@ -17,11 +17,17 @@ class Cell:
     # The paper's code for what is asked, such as `ctc` for the court type.
     problem: str
     country: str
+    # A decision has several labels, which are to be ranked.
+    is_ranking: bool = False
 
     @classmethod
-    def named(cls, name: str) -> "Cell":
+    def named(cls, name: str, is_ranking: bool = False) -> "Cell":
         problem, _, country = name.rpartition("_")
-        return cls(problem, country)
+        return cls(problem, country, is_ranking)
+
+    @property
+    def has_one_label(self) -> bool:
+        return not self.asks_for_norms and not self.is_ranking
 
     @property
     def asks_for_norms(self) -> bool:

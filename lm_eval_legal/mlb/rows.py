@@ -13,7 +13,7 @@ from functools import lru_cache
 
 from lm_eval_legal.io.reading import Row
 from lm_eval_legal.messages import LegalError, progress
-from lm_eval_legal.mlb.citations import norm_strings, split_norms
+from lm_eval_legal.mlb.citations import gold_norm_strings, split_norms
 from lm_eval_legal.mlb.registries import Cell
 from lm_eval_legal.protocol.documents import Document
 from lm_eval_legal.text import digest, fold, squeeze
@@ -47,6 +47,8 @@ def to_documents(
             raise LegalError(
                 f"{where} has an empty {'label' if text else 'text'}. Fill it in or remove the row."
             )
+        if strict and cell.has_one_label and len(gold) > 1:
+            raise LegalError(f"{where}: {cell} takes one label per row, not {gold!r:.80}.")
         name = clean_id(row.get(columns.id or ""), text)
         ids[name] += 1
         if ids[name] > 1:
@@ -80,14 +82,15 @@ def read_gold(label: object, cell: Cell, where: str, split: bool = True) -> list
         if isinstance(label, str):
             lines = label.splitlines()
             label = [norm for line in lines for norm in split_norms(line, cell.country)] if split else lines
-        gold = list(norm_strings(label, cell.country))
+        gold = list(gold_norm_strings(label, cell.country, where))
     else:
-        if isinstance(label, list) and len(label) <= 1:
-            label = next(iter(label), None)
-        if isinstance(label, list | dict):
-            raise LegalError(f"{where}: {cell} takes one label per row, not {label!r:.80}.")
-        gold = [squeeze(_without_decimals(label))]
-    return [unicodedata.normalize("NFC", item) for item in gold if item]
+        labels = label if isinstance(label, list) else [label]
+        if any(isinstance(one, list | dict) for one in labels):
+            raise LegalError(
+                f"{where}: a label must be a text, not {label!r:.80}. Name the column within it."
+            )
+        gold = [squeeze(_without_decimals(one)) for one in labels]
+    return list(dict.fromkeys(unicodedata.normalize("NFC", item) for item in gold if item))
 
 
 def _decode_list(text: str) -> object:

@@ -8,9 +8,10 @@ from pathlib import Path
 from lm_eval_legal.io.reading import check_format, read_json, read_users_jsonl
 from lm_eval_legal.messages import LegalError
 from lm_eval_legal.mlb import registries
+from lm_eval_legal.mlb.facts import facts_of, holds_ruling
 from lm_eval_legal.mlb.registries import Cell, one_class_each
 from lm_eval_legal.mlb.rows import Columns, common_spellings, to_documents
-from lm_eval_legal.mlb.source import BENCHMARK, load_from_hub
+from lm_eval_legal.mlb.source import BENCHMARK, load_from_hub, unofficial
 from lm_eval_legal.protocol.documents import BUILT, DATA_FOLDER, Document, Origin, by_hash, lot
 from lm_eval_legal.protocol.settings import Settings, Source, TaskSpec
 from lm_eval_legal.protocol.task import Task
@@ -41,14 +42,14 @@ class DecisionTask(Task):
     def __init__(self, spec: TaskSpec, settings: Settings) -> None:
         super().__init__(spec, settings)
         assert spec.cell
-        self.cell = Cell.named(spec.cell)
+        self.cell = Cell.named(spec.cell, spec.ranking)
         data = self._load(self.cell)
         self.origin = data.origin
         self.labels = {label: label for label in data.labels}
         self._set_documents(
             [replace(one, text=self.cut(one, self.max_chars)) for one in data.test], data.left_out
         )
-        self._example_cell = Cell.named(spec.examples_from or spec.cell)
+        self._example_cell = Cell.named(spec.examples_from or spec.cell, spec.ranking)
         self._pool = self._load(self._example_cell).pool if spec.examples_from else data.pool
         self._wording = registries.wording(
             self.cell, settings.prompt_lang == "en" or bool(spec.examples_from)
@@ -82,18 +83,29 @@ def load_cell(cell: Cell, data_dir: Path | None, source: Source | None) -> CellD
             origin = Origin(False, BUILT)
     else:
         test, pool, origin = load_from_hub(cell, source)
-    usable = [document for document in test if document.text and document.gold]
+    (usable, left_out), (pool, _) = _usable(test, cell), _usable(pool, cell)
     if not usable:
-        raise LegalError(f"mlb_{cell} has no row with both a text and a label in its {origin.location}.")
-    left_out = {"no text or no gold": len(test) - len(usable)}
-    pool = _unseen([document for document in pool if document.text and document.gold], usable)
+        reasons = "; ".join(f"{count:,} {reason}" for reason, count in left_out.items() if count)
+        raise LegalError(
+            f"mlb_{cell} has no row with both a text and a label in its {origin.location} ({reasons})."
+        )
+    if origin.official and _are_whole_decisions(test, cell):
+        origin = unofficial(
+            cell, origin, "its texts are whole decisions, from which the pack has cut the facts"
+        )
+    pool = _unseen(pool, usable)
     labels: list[str] = []
     if not cell.asks_for_norms:
-        spelling = common_spellings(Counter(document.gold[0] for document in (*usable, *pool)))
+        spelling = common_spellings(
+            Counter(label for document in (*usable, *pool) for label in document.gold)
+        )
         merged = one_class_each(cell, sorted(set(spelling.values())))
         spelling = {label: merged[common] for label, common in spelling.items()}
         usable, pool = (
-            [replace(document, gold=(spelling[document.gold[0]],)) for document in part]
+            [
+                replace(document, gold=tuple(dict.fromkeys(map(spelling.__getitem__, document.gold))))
+                for document in part
+            ]
             for part in (usable, pool)
         )
         labels = sorted(set(spelling.values()), key=fold)
@@ -102,11 +114,40 @@ def load_cell(cell: Cell, data_dir: Path | None, source: Source | None) -> CellD
                 f"mlb_{cell} has {len(labels):,} different labels; the limit is {MAX_CLASSES:,}. "
                 "Check that the label field holds a class."
             )
-    class_of: Callable[[Document], str] = (lambda document: document.gold[0]) if labels else (lambda _: "")
+    class_of: Callable[[Document], str] = (
+        (lambda document: document.gold[0]) if cell.has_one_label else (lambda _: "")
+    )
     if not pool:
         usable, pool = _hold_out(usable, class_of)
         left_out["held out as examples"] = len(pool)
     return CellData(_in_proportion(usable, class_of), in_turns(pool, class_of), labels, origin, left_out)
+
+
+def _usable(rows: list[Document], cell: Cell) -> tuple[list[Document], dict[str, int]]:
+    """Gives the rows that can be asked about, and how many are left out for each reason."""
+    filled = [one for one in rows if one.text and one.gold]
+    single = [one for one in filled if len(one.gold) == 1 or not cell.has_one_label]
+    usable = _without_rulings(single, cell) if cell.asks_for_outcome else single
+    return usable, {
+        "no text or no gold": len(rows) - len(filled),
+        "several labels": len(filled) - len(single),
+        "a ruling that could not be cut off": len(single) - len(usable),
+    }
+
+
+def _without_rulings(rows: list[Document], cell: Cell) -> list[Document]:
+    """Cuts a text that holds its ruling down to the facts. Among whole decisions, any text may hold one."""
+    are_whole, kept = _are_whole_decisions(rows, cell), []
+    for one in rows:
+        if not are_whole and not holds_ruling(one.text, cell.country):
+            kept.append(one)
+        elif facts := facts_of(one.text, cell.country):
+            kept.append(Document.whole(one.id, facts, one.gold, one.id))
+    return kept
+
+
+def _are_whole_decisions(rows: list[Document], cell: Cell) -> bool:
+    return cell.asks_for_outcome and 2 * sum(holds_ruling(one.text, cell.country) for one in rows) > len(rows)
 
 
 def _from_folder(cell: Cell, data_dir: Path) -> tuple[list[Document], list[Document]]:

@@ -1,26 +1,18 @@
-"""The MultiEURLEX task: the words of its prompt, its examples and its baselines."""
+"""The MultiEURLEX task: its laws, the words of its prompt and its examples."""
 
 from collections import Counter
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping
 from functools import cache, cached_property
 from pathlib import Path
-from statistics import mean
 
 from lm_eval_legal.io.reading import read_yaml
-from lm_eval_legal.messages import progress
 from lm_eval_legal.multieurlex.corpus import Corpus
 from lm_eval_legal.multieurlex.labels import LANGUAGES, LEVELS, Level, label_names
-from lm_eval_legal.multieurlex.scorer import RankingScorer
+from lm_eval_legal.multieurlex.ranking import Ranking
 from lm_eval_legal.multieurlex.source import BENCHMARK
 from lm_eval_legal.protocol.documents import DATA_FOLDER, Document, Origin, keep_start
-from lm_eval_legal.protocol.prompts import Example, Template, numbered
+from lm_eval_legal.protocol.prompts import Template
 from lm_eval_legal.protocol.settings import Settings, TaskSpec
-from lm_eval_legal.protocol.task import Task
-from lm_eval_legal.scoring.metrics import LABEL_WORDS, Frequencies, r_precision, ranks_scored
-from lm_eval_legal.scoring.phrases import LabelWords
-
-# Room for a reply, the same for every model: a poor tokenizer's rate, a number per line, and a lead-in.
-_TOKENS_PER_BYTE, _TOKENS_PER_LINE, _LEAD_IN_TOKENS = 0.6, 5, 40
 
 
 def ranking_template(level: Level, names: Iterable[str], language: str) -> Template:
@@ -40,12 +32,8 @@ def ranking_template(level: Level, names: Iterable[str], language: str) -> Templ
     )
 
 
-class RankingTask(Task):
+class RankingTask(Ranking):
     benchmark = BENCHMARK
-    title = "ranking"
-    version = 3
-    answer_metric = "mrp"
-    other_metrics = ("p_at_5", "r_at_5", "ndcg_at_5", "invalid")
     default_max_chars = 4000
     short_max_chars = 1000
 
@@ -61,16 +49,11 @@ class RankingTask(Task):
         self._set_documents(*self.corpus.documents(settings.split, self.max_chars))
         language = "en" if settings.prompt_lang == "en" else spec.language
         self.template = ranking_template(self.level, self.labels.values(), language)
-        line = _TOKENS_PER_BYTE * mean(len(name.encode()) for name in self.labels.values()) + _TOKENS_PER_LINE
-        self.answer_tokens = round(self.labels_asked * line) + _LEAD_IN_TOKENS
+        self._make_room()
 
     @staticmethod
     def accepts(spec: TaskSpec) -> bool:
         return not spec.cell and spec.level in LEVELS and spec.language in LANGUAGES
-
-    @staticmethod
-    def make_scorer(spec: TaskSpec, labels: Mapping[str, str], instruction: str, cue: str) -> RankingScorer:
-        return RankingScorer(labels, instruction, str(spec.language), cue)
 
     @staticmethod
     def heat_map_place(spec: TaskSpec) -> tuple[str, str]:
@@ -89,42 +72,12 @@ class RankingTask(Task):
         return keep_start(document, chars)
 
     @cached_property
-    def label_words(self) -> LabelWords:
-        return LabelWords({label: [name] for label, name in self.labels.items()}, [self.corpus.language])
-
-    def rule_scores(self, documents: Sequence[Document]) -> dict[str, list[float]]:
-        frequencies, listed = Frequencies(law.gold for law in self.documents), list(self.labels)
-        # Only names as they are listed: a dictionary for each of 23 languages would slow every run's start.
-        names = LabelWords({label: [name] for label, name in self.labels.items()}, languages=[])
-        scores: dict[str, list[float]] = {"label frequency": [], LABEL_WORDS: [], "the label list": []}
-        for law in progress(documents, "Baseline"):
-            mentions = names.find(self.shown(law, self.max_chars))
-            named = Counter(label for mention in mentions for label in mention.labels)
-            rankings = (
-                frequencies.most_frequent(len(law.gold), left_out=law.gold),
-                [label for label, _ in named.most_common()],
-                listed[: len(law.gold)] if self.level.listed_in_prompt else [],
-            )
-            for values, ranking in zip(scores.values(), rankings, strict=True):
-                values.append(r_precision([label in law.gold for label in ranking], len(law.gold)))
-        return scores
-
-    @cached_property
     def pool(self) -> list[Document]:
         return self.corpus.example_pool(self.settings.example_chars)
 
     def scored_beside(self, shots: int) -> list[Document]:
         examples = {law.id for law in self.examples(shots)}
         return [law for law in self.documents if law.id not in examples] if examples else self.documents
-
-    def example(self, document: Document, chars: int) -> Example:
-        return Example(self.shown(document, chars), self.answer(document.gold[: self.labels_asked]))
-
-    def answer(self, gold: Sequence[str]) -> str:
-        return numbered(self.gold_names(gold))
-
-    def ranks_read(self, document: Document) -> int:
-        return ranks_scored(len(document.gold))
 
 
 @cache

@@ -47,6 +47,8 @@ class Origin:
     # The file in a repository whose layout is not fixed. Of several shards, the first.
     file: str | None = None
     split: str = "test"
+    # Why rows from the Hub are not official.
+    why: str | None = None
 
 
 def by_hash(documents: Iterable[Document], seed: int = 0) -> list[Document]:

@@ -8,6 +8,7 @@ from typing import Annotated, Any, Literal, get_args, get_origin
 import msgspec
 from msgspec import Meta, Struct
 
+from lm_eval_legal.io.reading import read_yaml
 from lm_eval_legal.messages import LegalError
 from lm_eval_legal.protocol.documents import MAX_DOCUMENT_CHARS
 from lm_eval_legal.protocol.prompt_file import PromptFile
@@ -32,6 +33,8 @@ class TaskSpec(Struct, frozen=True, omit_defaults=True):
     level: _Text = None
     language: _Text = None
     cell: _Text = None
+    # The cell's decisions have several labels each, which are to be ranked.
+    ranking: Annotated[bool, "true or false"] = False
     examples_from: _Text = None
     # Replaces the question at the start of the instruction.
     instruction: _Text = None
@@ -66,6 +69,8 @@ class Source(Struct, frozen=True):
     id_column: str | None = None
     text_column: str | None = None
     label_column: str | None = None
+    # Keeps only the rows in which each of these columns has one of its values.
+    where: dict[str, list[str]] = {}
 
 
 class Settings(Struct, frozen=True, kw_only=True):
@@ -135,10 +140,14 @@ def _folder(value: Any) -> Path | None:
 
 
 def _sources(value: Any) -> dict[str, Source]:
+    """Reads the setting `legal_source`, which is a mapping or the name of a YAML file with one."""
     valid = Source.__struct_fields__
+    if isinstance(value, str | Path) and Path(value).suffix.lower() in (".yaml", ".yml", ".json"):
+        content = read_yaml(Path(value).expanduser(), as_text=True) or {}
+        value = content.get("legal_source", content) if isinstance(content, dict) else content
     if not isinstance(value, dict) or not all(isinstance(place, dict) for place in value.values()):
         raise LegalError(
-            'legal_source maps cells to places, as in {"ctc_pl": {"file": "pl/ctc.jsonl"}}. '
+            'legal_source maps cells to places, as in {"ctc_pl": {"file": "pl/ctc.jsonl"}}, or names such a YAML file. '
             f"A place has the keys {', '.join(valid)}."
         )
     sources = {}
@@ -147,6 +156,20 @@ def _sources(value: Any) -> dict[str, Source]:
             raise LegalError(
                 f"legal_source for {cell} has the unknown key {unknown[0]}. Use {', '.join(valid)}."
             )
-        texts = {key: str(text) for key, text in place.items() if text is not None}
-        sources[cell.removeprefix("mlb_")] = Source(**texts)
+        texts = {key: str(text) for key, text in place.items() if key != "where" and text not in (None, "")}
+        sources[cell.removeprefix("mlb_")] = Source(
+            **texts, where=_row_filter(place.get("where") or {}, cell)
+        )
     return sources
+
+
+def _row_filter(given: Any, cell: str) -> dict[str, list[str]]:
+    if not isinstance(given, dict) or any(isinstance(value, dict) for value in given.values()):
+        raise LegalError(
+            f"`where` of {cell} in legal_source maps columns to values, as in {{task: ctc, country: pl}}."
+        )
+    return {
+        str(column): list(map(str, values if isinstance(values, list) else [values]))
+        for column, values in given.items()
+        if values not in (None, "")
+    }

@@ -126,9 +126,9 @@ class Task(ABC):
     def accepts(spec: TaskSpec) -> bool:
         """Tells whether a task's YAML declares this kind."""
 
-    @staticmethod
+    @classmethod
     @abstractmethod
-    def make_scorer(spec: TaskSpec, labels: Mapping[str, str], instruction: str, cue: str) -> Scorer:
+    def make_scorer(cls, spec: TaskSpec, labels: Mapping[str, str], instruction: str, cue: str) -> Scorer:
         """Builds the scorer from what a run records, so that replies can be scored again without the data."""
 
     @staticmethod

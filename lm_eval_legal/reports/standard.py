@@ -52,7 +52,7 @@ def _of_data(result: Result) -> Iterator[str]:
     if data.is_subset:
         yield f"it is incomplete: {data.size} documents were scored"
     if not origin.official or data.is_built:
-        yield f"its data is not the official download ({origin.location})"
+        yield f"its data is not the official download ({origin.why or origin.location})"
     if origin.split != "test":
         yield f"it ran on the {origin.split} split"
 

@@ -7,6 +7,7 @@ import datasets
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
+import yaml
 from huggingface_hub import constants
 from support import Scripted, decisions, load, run, scores, signature
 from typer.testing import CliRunner
@@ -70,6 +71,11 @@ LAYOUTS = {
         "pl_ctc/test-00000-of-00002.parquet": with_class_numbers(TEST[:5]),
         "pl_ctc/test-00001-of-00002.parquet": with_class_numbers(TEST[5:]),
         "pl_ctc/validation-00000-of-00001.parquet": with_class_numbers(POOL),
+    },
+    "shards without a total": {
+        "data/ctc_pl/train-00000.parquet": parquet(TEST[:5]),
+        "data/ctc_pl/train-00001.parquet": parquet(TEST[5:]),
+        "data/ctc_pl/pool-00000.parquet": parquet(POOL),
     },
     "named configs": {
         "README.md": CARD,
@@ -204,7 +210,9 @@ def test_offline_with_and_without_fetch(hub, monkeypatch):
     with pytest.raises(LegalError, match=r"HF_HUB_OFFLINE.*lm-eval-legal fetch"):
         load("mlb_ctc_pl")
     monkeypatch.setattr(constants, "HF_HUB_OFFLINE", False)
-    assert CliRunner().invoke(app, ["fetch", "mlb_ctc_pl"]).stdout == "mlb_ctc_pl: 12 documents ready\n"
+    assert (
+        CliRunner().invoke(app, ["fetch", "mlb_ctc_pl"]).stdout.startswith("mlb_ctc_pl: 12 documents ready\n")
+    )
     hub.fault = "error"
     for offline in (False, True):
         monkeypatch.setattr(constants, "HF_HUB_OFFLINE", offline)
@@ -246,3 +254,93 @@ def test_a_failed_download_is_named_and_the_rerun_completes(hub, fault, monkeypa
         load("mlb_ctc_pl")
     hub.fault = None
     assert len(load("mlb_ctc_pl").eval_docs) == len(TEST)
+
+
+def origin(name, **settings):
+    return load(name, **settings).task.origin
+
+
+@pytest.mark.parametrize(
+    ("file", "rows", "why"),
+    [
+        ("ctc_pl/test.parquet", 500, None),
+        ("ctc_pl/test.parquet", 499, "has 499 rows, and the paper's cells have 500 or more"),
+        ("data/ctc_pl/train-00000.parquet", 600, "holds the train split"),
+    ],
+)
+def test_only_a_whole_test_split_is_official(hub, file, rows, why, caplog):
+    hub.publish(BENCHMARK.source, {file: parquet(decisions((["common", "supreme"] * 300)[:rows], chars=20))})
+    found = origin("mlb_ctc_pl")
+    assert (found.official, found.file) == (not why, file)
+    assert (why in found.why and why in caplog.text) if why else "unofficial" not in caplog.text
+
+
+@pytest.mark.parametrize(
+    ("task", "language", "columns", "labels"),
+    [
+        ("ctc_fr", "fr", {"jurisdiction": ["cc", "ca"], "solution": ["Rejet"] * 2}, {"cc", "ca"}),
+        (
+            "ccp_nl",
+            "nl",
+            {"subject_areas": [["Strafrecht"], ["a", "b"]], "label": ["x", "y"]},
+            {"Strafrecht"},
+        ),
+        ("ctc_ua", "uk", {"justice_kind": [1, 2], "justice_kind_name": ["civil", "tax"]}, {"civil", "tax"}),
+    ],
+)
+def test_a_countrys_table_has_a_column_for_each_task(hub, task, language, columns, labels):
+    rows = [{"text": f"t{n}"} | {name: values[n % 2] for name, values in columns.items()} for n in range(600)]
+    files = {f"data/{language}/{name}-00000.parquet": parquet(rows) for name in ("core", "full")}
+    hub.publish(BENCHMARK.source, files | {f"results/{language}/core.parquet": parquet(OTHER)})
+    loaded = load(f"mlb_{task}").task
+    assert set(loaded.labels) == labels and (loaded.origin.official, loaded.origin.split) == (False, "core")
+
+
+FACTS = "Позивач звернувся до суду з позовом про стягнення боргу за договором позики. " * 3
+WHOLE = f"ВСТАНОВИВ:\n{FACTS}\nДослідивши докази, суд бачить SPOILER у справі.\nВИРІШИВ:\nSPOILER"
+
+
+@pytest.mark.parametrize("column", ["text", "facts"])
+@pytest.mark.parametrize("whole", [3, 400])
+def test_an_outcome_task_reads_no_ruling_under_any_name(hub, column, whole):
+    texts = [WHOLE.replace("боргу", f"{n}") for n in range(whole)] + [
+        f"{FACTS}{n}" for n in range(500 - whole)
+    ]
+    texts.append("УХВАЛИВ: SPOILER")
+    hub.publish(
+        BENCHMARK.source, {"cop_ua/test.jsonl": jsonl({column: text, "label": "denied"} for text in texts)}
+    )
+    model = Scripted("denied")
+    results = run("mlb_cop_ua", model, num_fewshot=3)
+    record = results["configs"]["mlb_cop_ua"]["metadata"]["legal_run"]
+    assert "SPOILER" not in "".join(model.prompts) and record["origin"]["official"] == (whole == 3)
+    assert record["left_out"]["a ruling that could not be cut off"] == (1 if whole == 3 else 101)
+
+
+def test_a_text_that_repeats_its_column_of_rulings_is_left_out(hub):
+    ruling = "Позов задовольнити повністю."
+    rows = [
+        {"facts": f"{n} {ruling * (n == 0)}", "dispositive": ruling, "label": "granted"} for n in range(2)
+    ]
+    hub.publish(BENCHMARK.source, {"cop_ua/test.jsonl": jsonl(rows)})
+    assert [document.text for document in load("mlb_cop_ua").task.documents] == ["1"]
+
+
+def test_from_a_failed_fetch_to_a_run(hub, tmp_path):
+    rows = [row | {"country": "PL"} for row in TEST] + [row | {"country": "NL"} for row in OTHER]
+    hub.publish(
+        BENCHMARK.source, {"pl/jfc.jsonl": jsonl(TEST), "pl/ctc.jsonl": jsonl(rows), "all.csv": "a,b"}
+    )
+    failed = CliRunner().invoke(app, ["fetch", "mlb_pl"])
+    found, _, template = failed.stdout.partition("\n\n")
+    assert "mlb_jfc_pl: 8 documents ready" in found and "2 classes: " in found and "common 4" in found
+    for words in ("2 of 3 tasks", "column country has NL, PL", "no data for mlb_ne_pl", "all.csv"):
+        assert words in str(failed.exception)
+    assert yaml.safe_load(template)["ne_pl"] == dict.fromkeys(("file", "text_column", "label_column"))
+    (file := tmp_path / "source.yaml").write_text(template.replace("country:\n", "country: pl\n"))
+    results = run("mlb_ctc_pl", Scripted("common"), settings={"source": str(file)})
+    assert scores(results, "mlb_ctc_pl")["acc"] == 0.5 and not origin("mlb_ctc_pl", source=file).official
+    with pytest.raises(
+        LegalError, match=r"No row of pl/ctc\.jsonl has cz as its country\. That column has NL, PL"
+    ):
+        load("mlb_ctc_pl", source={"ctc_pl": {"where": {"country": "cz"}}})

@@ -33,8 +33,9 @@ def report(tmp_path):
 
 
 @pytest.fixture
-def publish(hub):
+def publish(hub, monkeypatch):
     """Puts cells on the Hub. Each has 15 decisions, of which the pack holds 5 out as examples."""
+    monkeypatch.setattr("lm_eval_legal.mlb.source.LEAST_ROWS", 1)
 
     def publish(*files, labels=("common", "supreme", "supreme") * 5):
         lines = "".join(json.dumps(row) + "\n" for row in decisions(labels))

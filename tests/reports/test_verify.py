@@ -126,7 +126,8 @@ def test_an_edit_is_refused_with_its_reason(submit, leaderboard, change, reason)
     assert leaderboard()["mlb_jfc_cz"]["standings"][0]["rank"] == 1
 
 
-def test_every_reason_is_given_and_a_sound_file_passes_beside_it(submit, tmp_path):
+def test_every_reason_is_given_and_a_sound_file_passes_beside_it(submit, publish, tmp_path):
+    publish("cz/jfc.jsonl", "fr/cop.jsonl", "ua/cop.jsonl", labels=["common", "supreme"] * 250)
     submit("a")
     bad = submit("b", "--allow-nonstandard", limit=3, settings={"mask": "labels"})
     assert "It is not standard:" in verb("verify", bad, "--allow-nonstandard")
@@ -135,7 +136,12 @@ def test_every_reason_is_given_and_a_sound_file_passes_beside_it(submit, tmp_pat
         "verify", tmp_path / "board", env={"HF_HUB_OFFLINE": "1", "HF_HUB_CACHE": str(tmp_path / "hub")}
     )
     assert done.returncode == 1 and "a/submission.json is verified" in done.stdout
-    for reason in ("incomplete: 3/10", "legal_mask is labels", "its acc is 0.99", "says that it is standard"):
+    for reason in (
+        "incomplete: 3/495",
+        "legal_mask is labels",
+        "its acc is 0.99",
+        "says that it is standard",
+    ):
         assert reason in done.stderr
 
 

@@ -22,8 +22,8 @@ from support import (
 )
 
 from lm_eval_legal.messages import LegalError
+from lm_eval_legal.mlb.facts import facts_of
 from lm_eval_legal.tools.build import Build
-from lm_eval_legal.tools.build.decisions import facts_of
 from lm_eval_legal.tools.build.years import year_of
 
 LABELS = ["Common"] * 60 + ["Supreme court"] * 25 + ["Rare"] * 3
@@ -211,9 +211,9 @@ def test_years(value, year):
             "e.csv",
             as_csv(ROWS),
             ["--label-column", "kind"],
-            "no header with the columns 'text' and 'kind'.*id,date,text,label",
+            "(?s)no column 'kind'.*--label-column.*id: d0.*label: Common",
         ),
-        ("e.csv", as_csv(ROWS), ["--date-column", "day"], "no column 'day'; it has id, date, text, label"),
+        ("e.csv", as_csv(ROWS), ["--date-column", "day"], "(?s)no column 'day'.*date: 2023-03-14"),
         ("e.csv", as_csv(ROWS).encode("utf-16"), [], "--encoding"),
         ("e.csv", as_csv(ROWS)[:5000], [], "line 6 is not valid CSV"),
         ("e.csv", "text,label\na,b,c\n", [], "line 2 has 3 fields under 2"),
@@ -230,8 +230,10 @@ def test_years(value, year):
             ["--min-chars", 0],
             "line 1002 brings the labels",
         ),
-        ("e.jsonl", '{"body": "t", "label": "a"}', [], "no column 'text'; it has body, label"),
-        ("e.xlsx", "", [], "Save e.xlsx as CSV"),
+        ("e.jsonl", '{"body": "t", "label": "a"}', [], "(?s)no column 'text'.*body: t"),
+        ("e.docx", "", [], "Save e.docx as CSV"),
+        ("e.xlsx", "junk", [], "Cannot read"),
+        ("e.json", '[{"text": "t", "label"', [], "Cannot read"),
         ("e.parquet", "broken", [], "Cannot read"),
         ("e.csv", "", ["--country", "../x"], "small letters"),
         ("e.csv", "", ["--task", "cop"], "for fr, ua only"),
@@ -276,6 +278,13 @@ def test_a_new_country_runs_by_the_printed_command(export, tmp_path):
     assert "mlb_ctc_de (78 documents, built)" in report
 
 
+COUNCIL = [
+    "Vu les autres pièces du dossier ;",
+    "Considérant ce qui suit :",
+    "1. Le moyen n'est pas fondé.",
+    "D E C I D E :",
+    "Article 1er : Le pourvoi est rejeté.",
+]
 STORY = "Le salarié a saisi la juridiction prud'homale de diverses demandes. " * 4
 CLAIM = "Позивач звернувся до суду з позовом про стягнення боргу за договором позики. " * 3
 
@@ -303,8 +312,24 @@ CLAIM = "Позивач звернувся до суду з позовом пр�
         ),
         ("ua", f"УСТАНОВИЛА:\n{CLAIM}\nКеруючись ст. 1,\nП О С Т А Н О В И Л А\nВідмовити.", CLAIM),
         ("ua", f"ВСТАНОВИВ:\n{CLAIM}", None),
+        (
+            "ua",
+            f"ВСТАНОВИВ:\n{CLAIM}\nВимоги є обґрунтованими.\nКеруючись ст. 1, суд\nУХВАЛИВ:\nЗадовольнити.",
+            None,
+        ),
+        ("ua", f"ВСТАНОВИВ:\n{CLAIM}\nВимоги є обґрунтованими.\nУХВАЛИВ:\nЗадовольнити.", None),
+        *(
+            ("fr", gap.join(["Vu la procédure suivante :", STORY.strip(), *COUNCIL]), STORY)
+            for gap in ("\n\n", " ")
+        ),
+        (
+            "fr",
+            f"Vu la requête, enregistrée le 2 mai au secrétariat du contentieux : {STORY}\nVu le code ;\n"
+            "Considérant que le moyen est fondé ;\nDECIDE :\nArticle 1er : L'arrêt est annulé.",
+            f"la requête, enregistrée le 2 mai au secrétariat du contentieux : {STORY}",
+        ),
     ],
-    ids=range(8),
+    ids=range(13),
 )
 def test_facts(country, text, facts):
     assert facts_of(text, country) == (facts and facts.strip())

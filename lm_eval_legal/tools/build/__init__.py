@@ -20,15 +20,17 @@ from lm_eval_legal.io.writing import locked, staged
 from lm_eval_legal.messages import LegalError, progress
 from lm_eval_legal.mlb import registries
 from lm_eval_legal.mlb.citations import split_norms
+from lm_eval_legal.mlb.facts import countries_with_facts
 from lm_eval_legal.mlb.registries import Cell
-from lm_eval_legal.mlb.rows import common_spellings
+from lm_eval_legal.mlb.rows import common_spellings, label_key
 from lm_eval_legal.mlb.task import GENERAL_QUESTION, MANIFEST, MANIFEST_FORMAT, MAX_CLASSES
-from lm_eval_legal.text import digest
-from lm_eval_legal.tools.build.decisions import Decision, Filters, countries_with_facts
+from lm_eval_legal.text import digest, squeeze
+from lm_eval_legal.tools.build.decisions import Decision, Filters
 from lm_eval_legal.tools.build.exports import Export
 from lm_eval_legal.tools.build.sampling import Candidate, Choice, Sampling, choose
 
 TASK_FILE = "task.yaml"
+_SHOWN_ROWS, _SHOWN_CHARS = 3, 250
 
 
 class Build:
@@ -43,6 +45,10 @@ class Build:
         if cell.asks_for_norms and cell.country not in parsed:
             raise LegalError(
                 f"Norm extraction needs a citation parser. There is one for {', '.join(parsed)}."
+            )
+        if cell.asks_for_norms and cell.is_ranking:
+            raise LegalError(
+                "Norms are extracted, and not ranked. Leave out --ranking, or name another --task."
             )
         if filters.extract_facts and cell.country not in countries_with_facts():
             raise LegalError(
@@ -82,7 +88,7 @@ class Build:
             kept[name] = {
                 "rows": len(part),
                 "hash": digest(lines),
-                "labels": dict(Counter(rows[one.row]["label"] for one in part if one.label).most_common()),
+                "labels": dict(Counter(self._labels([rows[one.row] for one in part])).most_common()),
                 "years": dict(sorted(Counter(str(one.year or "unknown") for one in part).items())),
             }
         repository = self.export.repository
@@ -106,6 +112,11 @@ class Build:
             (scratch / TASK_FILE).write_text(text, encoding="utf-8")
         return manifest
 
+    def _labels(self, rows: list[dict[str, Any]]) -> list[str]:
+        if self.cell.has_one_label:
+            return [row["label"] for row in rows]
+        return [label for row in rows for label in row["label"]] if self.cell.is_ranking else []
+
     def _candidates(self) -> Iterator[Candidate]:
         labels = set()
         for number, (where, row) in enumerate(progress(self.export.rows(), "Reading")):
@@ -114,9 +125,9 @@ class Build:
                 self._dropped[decision] += 1
                 continue
             candidate = decision.candidate(number, self.cell)
-            if candidate.label:
-                self._spellings[decision.document.gold[0]] += 1
-                labels.add(candidate.label)
+            for label in () if self.cell.asks_for_norms else decision.document.gold:
+                self._spellings[label] += 1
+                labels.add(label_key(label))
                 if len(labels) > MAX_CLASSES:
                     raise LegalError(
                         f"{where} brings the labels to over {MAX_CLASSES:,}. Check --label-column."
@@ -140,15 +151,14 @@ class Build:
         for number in wanted:
             document = found[number].document
             ids[document.id] += 1
-            norms = (
-                []
-                if spelling
-                else [one for norm in document.gold for one in split_norms(norm, self.cell.country)]
-            )
+            if self.cell.asks_for_norms:
+                gold = [one for norm in document.gold for one in split_norms(norm, self.cell.country)]
+            else:
+                gold = [spelling[label] for label in document.gold]
             rows[number] = {
                 "id": document.id if ids[document.id] == 1 else f"{document.id}#{ids[document.id]}",
                 "text": document.text,
-                "label": list(dict.fromkeys(norms)) or spelling[document.gold[0]],
+                "label": gold[0] if self.cell.has_one_label else list(dict.fromkeys(gold)),
             }
         return rows
 
@@ -164,17 +174,35 @@ def summary(manifest: dict[str, Any]) -> Iterator[str]:
         yield f"Dropped {count:,}: {reason}"
 
 
+def preview(cell: Cell, out: Path, folder: Path) -> Iterator[str]:
+    """Shows the first rows as a run loads them: both ends of the text that a model reads, and the gold."""
+    name = str(folder / TASK_FILE) if (folder / TASK_FILE).exists() else f"mlb_{cell}"
+    task = catalog.load_task(catalog.one_leaf(name), {"legal_data_dir": out})
+    for document in task.documents[:_SHOWN_ROWS]:
+        text = task.shown(document, task.max_chars)
+        yield f"\n{squeeze(document.id)}: a model reads {len(text):,} characters"
+        if len(text) > 2 * _SHOWN_CHARS:
+            gap = f"[{len(text) - 2 * _SHOWN_CHARS:,} characters are not shown here]"
+            text = f"{text[:_SHOWN_CHARS]}\n{gap}\n{text[-_SHOWN_CHARS:]}"
+        yield from (f"  | {line}" for line in text.splitlines() if line.strip())
+        yield f"  gold: {'; '.join(task.gold_names(document.gold))}"
+
+
 def task_yaml(cell: Cell, instruction: str | None) -> str | None:
     """Writes the task's YAML, whole in itself: an `include` would name a path that only this machine has."""
-    if not instruction and f"mlb_{cell}" in catalog.index():
+    if not instruction and not cell.is_ranking and f"mlb_{cell}" in catalog.index():
         return None
-    own = {
+    own: dict[str, Any] = {
         "task": f"mlb_{cell}",
         "dataset_path": "lm-eval-legal/built",
         "legal_cell": str(cell),
-        "legal_instruction": instruction
-        or registries.english()["instructions"].get(cell.problem, GENERAL_QUESTION),
     }
+    if cell.is_ranking:
+        own["legal_ranking"] = True
+    else:
+        instruction = instruction or registries.english()["instructions"].get(cell.problem, GENERAL_QUESTION)
+    if instruction:
+        own["legal_instruction"] = instruction
     template = (task_folder() / "templates" / "task.yaml").read_text(encoding="utf-8")
     return yaml.safe_dump(own, allow_unicode=True, sort_keys=False) + template
 

@@ -1,18 +1,22 @@
-"""Streams the rows of an export: CSV, JSONL, Parquet, or a dataset on the Hub."""
+"""Streams the rows of an export: a file, a folder or pattern of files, or a dataset on the Hub."""
 
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass
-from functools import cached_property, lru_cache
+from functools import cached_property
+from glob import glob
 from pathlib import Path
 
+from lm_eval_legal.io.columns import ABSENT, listing, value_of
+from lm_eval_legal.io.reading import Row
 from lm_eval_legal.io.repository import Repository
-from lm_eval_legal.io.tables import TABLE_SUFFIXES, Rows, numbered_rows, read_table
+from lm_eval_legal.io.tables import TABLE_SUFFIXES, Rows, numbered_rows, read_table, suffix_of
 from lm_eval_legal.messages import LegalError
-from lm_eval_legal.text import fold
+from lm_eval_legal.text import printable
 
 _HUB_NAME = re.compile(r"(?:hf://(?:datasets/)?)?([\w.-]+/[\w.-]+)")
-_key = lru_cache(maxsize=4096)(fold)
+# A column that so many rows lack is taken to be missing. The first few show which there are.
+_SEARCHED_ROWS, _LISTED_ROWS = 10_000, 20
 
 
 @dataclass(frozen=True)
@@ -28,41 +32,60 @@ class Export:
     revision: str | None = None
 
     def rows(self) -> Rows:
-        """Yields each row by role. Column names match whatever their case and spacing."""
+        """Yields each row by role."""
         unseen = {role for role in self.columns if role not in self.optional}
-        names: dict[str, None] = {}
+        first_rows: list[Row] = []
         for number, (where, row) in enumerate(self._raw_rows()):
-            by_key = {_key(str(name)): value for name, value in row.items()}
+            values = {role: value_of(row, name) for role, name in self.columns.items()}
             if unseen:
-                names |= dict.fromkeys(row)
-                unseen = {role for role in unseen if _key(self.columns[role]) not in by_key}
-                if unseen and number >= 10_000:
+                first_rows += [row] if number < _LISTED_ROWS else []
+                unseen = {role for role in unseen if values[role] is ABSENT}
+                if unseen and number >= _SEARCHED_ROWS:
                     break
-            yield where, {role: row.get(name, by_key.get(_key(name))) for role, name in self.columns.items()}
-        if unseen and not names:
+            yield where, {role: None if value is ABSENT else value for role, value in values.items()}
+        if unseen and not first_rows:
             raise LegalError(f"{self.source} has no rows.")
         if unseen:
-            role = min(unseen)
+            roles = [role for role in self.columns if role in unseen]
+            options = " and ".join(f"--{role}-column" for role in roles)
+            names = dict.fromkeys(str(name) for row in first_rows for name in row if "." not in str(name))
             raise LegalError(
-                f"{self.source} has no column {self.columns[role]!r}; it has {', '.join(names)}. "
-                f"Name one with --{role}-column."
+                f"{self.source} has no column {' or '.join(repr(self.columns[role]) for role in roles)}; it has "
+                f"{printable(', '.join(names)):.1000}. Name one with {options}:" + listing(first_rows)
             )
+
+    @cached_property
+    def files(self) -> list[Path]:
+        """The files that the source names. In a folder, hidden files and those of other formats are passed over."""
+        path = Path(self.source)
+        if path.is_file():
+            return [path]
+        if path.is_dir():
+            names = (str(path / name) for name in glob("**", root_dir=path, recursive=True))  # noqa: PTH207
+            tables = (
+                name for name in names if suffix_of(name) in TABLE_SUFFIXES and not name.endswith(".txt")
+            )
+        else:
+            tables = (name for name in glob(self.source, recursive=True))  # noqa: PTH207
+        return sorted(file for file in map(Path, tables) if file.is_file())
 
     @cached_property
     def repository(self) -> Repository | None:
         """The dataset on the Hub, if it is one. It is resolved once, so that both passes read one revision."""
-        path, named = Path(self.source), _HUB_NAME.fullmatch(self.source)
-        if path.is_file():
+        if self.files:
             return None
-        if path.exists() or not named or path.suffix.lower() in (*TABLE_SUFFIXES, ".xlsx"):
+        named = _HUB_NAME.fullmatch(self.source)
+        if Path(self.source).exists() or not named or suffix_of(self.source) in TABLE_SUFFIXES:
             raise LegalError(
-                f"{self.source} is not a file. Give a CSV, JSONL or Parquet file, or owner/name on the Hub."
+                f"Found no file to read at {self.source}. Give a CSV, JSON, JSONL, Parquet, XML or Excel file, "
+                "a folder or pattern of such files, or owner/name on the Hub."
             )
         return Repository.resolve(named[1], self.revision)
 
     def _raw_rows(self) -> Rows:
         if not (repository := self.repository):
-            yield from read_table(Path(self.source), self.source, self.encoding, list(self.columns.values()))
+            for file in self.files:
+                yield from read_table(file, str(file), self.encoding, list(self.columns.values()))
             return
         import datasets
 
