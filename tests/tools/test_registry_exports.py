@@ -125,6 +125,11 @@ def test_a_missing_column_lists_the_others_with_a_value(build, tmp_path):
             "<html><style>p {}</style><body><h2>WYROK</h2><script>x()</script>a &lt; b</body></html>",
             "WYROK\na < b",
         ),
+        (
+            "<table><tr><td><h2>WYROK</h2></td></tr><table><tr><td><p>Jeden</p><p>Dwa</p></td><td>Trzy</td></tr></table>"
+            "<p>Cz<span>te</span>ry</p></table>",
+            "WYROK\nJeden\nDwa\nTrzy\nCztery",
+        ),
         (r"{\rtf1\ansi\ansicpg1251{\fonttbl{\f0 Times;}}\'d1\'f3\'e4\par \b 2\b0 .}", "Суд\n2."),
         *(
             (text, text)
