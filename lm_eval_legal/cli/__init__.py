@@ -25,6 +25,7 @@ for verb in (
     results.verify,
     tools.build,
     tools.train,
+    tools.attention,
 ):
     app.command()(verb)
 

@@ -1,4 +1,4 @@
-"""The verbs that make something new: a cell from a registry export, and a trained model."""
+"""The verbs that make a cell from a registry export, train a model, and look into trained models."""
 
 from pathlib import Path
 from typing import Annotated
@@ -6,6 +6,7 @@ from typing import Annotated
 import typer
 
 from lm_eval_legal.cli.options import DataDir, Metadata, data_folder
+from lm_eval_legal.messages import LegalError
 from lm_eval_legal.text import printable
 
 
@@ -128,3 +129,28 @@ def train(
         print(
             f"Wrote {out}, with mRP {note.dev_mrp:.1%} on dev. Evaluate it with:\n  {job.command(note, out)}"
         )
+
+
+def attention(
+    model: Annotated[Path, typer.Argument(help="The folder of an encoder from `train`.")],
+    other: Annotated[Path, typer.Argument(help="The encoder to compare it with.")],
+    chart: Annotated[Path | None, typer.Option(help="An SVG file to draw the differences into.")] = None,
+    language: Annotated[str, typer.Option(help="Of the test laws.")] = "en",
+    limit: Annotated[int | None, typer.Option(min=1, help="Read only the first test laws.")] = None,
+    metadata: Metadata = None,
+    data_dir: DataDir = None,
+) -> None:
+    """Compare how much two encoders attend to the most frequent terms of each label."""
+    from lm_eval_legal.io.writing import replacing
+
+    try:
+        from lm_eval_legal.tools.train.attention import as_svg, as_table, compare
+    except ModuleNotFoundError as error:
+        raise LegalError(f"attention needs {error.name}. Install the pack's `train` extra.") from None
+
+    curves = compare(model, other, language, limit, data_folder(metadata, data_dir))
+    title = printable(f"{model} minus {other}")
+    print(f"Mean reciprocal rank of each label's k most frequent terms, {title}:", as_table(curves), sep="\n")
+    if chart:
+        with replacing(chart) as output:
+            output.write(as_svg(curves, title))

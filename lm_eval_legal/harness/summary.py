@@ -16,6 +16,10 @@ from lm_eval_legal.scoring.statistics import Design
 # From this share of a task's replies, a fault is worth a line. A failure always is.
 _MANY = 0.1
 _NAMES_SHOWN = 3
+_IT_WORKS = (
+    "The pack works. These documents are made up, so the scores mean nothing. Next, run the same command on real "
+    "laws, with --tasks multieurlex_l1_en --limit 20 (the first run downloads 2.8 GB)."
+)
 
 
 @dataclass(frozen=True)
@@ -49,7 +53,10 @@ def summary(
     ]
     has_bits = any(_headline(outcome) == BPB for outcome in outcomes.values())
     units = "in percent or, for bpb, in bits per byte, where lower is better" if has_bits else "in percent"
-    return [f"Legal scores {units}, with 95% intervals:", *lines, *_remarks(outcomes, is_cached)]
+    lines += _remarks(outcomes, is_cached)
+    if all(one.plan.task.spec.made_up and not one.errors for one in outcomes.values()):
+        lines.append(_IT_WORKS)
+    return [f"Legal scores {units}, with 95% intervals:", *lines]
 
 
 def _headline(outcome: Outcome) -> str:

@@ -1,11 +1,10 @@
-"""Files and folders that appear whole or not at all, whenever the process dies."""
+"""Files and folders that appear whole or not at all, whenever the process dies, and have one writer at a time."""
 
 import shutil
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager, nullcontext, suppress
 from pathlib import Path
 from typing import IO
-from uuid import uuid4
 
 from filelock import FileLock, Timeout
 
@@ -15,41 +14,64 @@ _SILENT_WAIT_SECONDS = 2
 
 
 @contextmanager
-def locked(lock_file: Path) -> Iterator[None]:
+def locked(lock_file: Path, refusal: str | None = None) -> Iterator[None]:
+    """Lets one process in at a time. Another waits or, if there is a `refusal`, raises it."""
     lock_file.parent.mkdir(parents=True, exist_ok=True)
     lock = FileLock(lock_file)
     try:
         held = lock.acquire(_SILENT_WAIT_SECONDS)
     except Timeout:
+        if refusal:
+            raise LegalError(refusal) from None
         log.warning(f"Waiting for another process, which is writing to {lock_file.parent}.")
         held = lock.acquire()
     with held:
-        yield
+        try:
+            yield
+        finally:
+            # filelock notices that the file it waited for is gone, and locks a new one.
+            with suppress(OSError):
+                lock_file.unlink()
+
+
+def beside(path: Path, role: str) -> Path:
+    """Names a hidden helper file. It stands beside the real file, where `path` is a link."""
+    real = path.resolve()
+    return real.with_name(f".{real.name}.{role}")
 
 
 @contextmanager
 def replacing(path: Path) -> Iterator[IO[str]]:
-    """Opens a text file that appears under its name only once it is whole."""
-    # Not named by the process id, which containers on a shared disk have in common.
-    draft = path.with_name(f".{path.name}.{uuid4().hex[:8]}.partial")
+    """Opens a text file that appears under its name only once it is whole. A pipe or a device is written to."""
+    is_stream = path.exists() and not path.is_file()
     try:
-        path.parent.mkdir(parents=True, exist_ok=True)
-        with draft.open("w", encoding="utf-8", errors="backslashreplace", newline="") as output:
+        with (
+            nullcontext(path) if is_stream else _draft(path) as place,
+            place.open("w", encoding="utf-8", errors="backslashreplace", newline="") as output,
+        ):
             yield output
-        draft.replace(path)
     except OSError as error:
         raise LegalError(
             f"Cannot write {path}: {error.strerror}. Free some space or choose another place."
         ) from None
-    finally:
-        with suppress(OSError):
-            draft.unlink()
+
+
+@contextmanager
+def _draft(path: Path) -> Iterator[Path]:
+    draft = beside(path, "partial")
+    with locked(beside(path, "lock")):
+        draft.unlink(missing_ok=True)  # A killed process may have left it.
+        try:
+            yield draft
+            draft.replace(path.resolve())
+        finally:
+            draft.unlink(missing_ok=True)
 
 
 @contextmanager
 def staged(target: Path) -> Iterator[Path]:
     """Makes a scratch folder that replaces `target` only if the block ends well. Hold a lock around it."""
-    scratch, replaced = (target.with_name(f".{target.name}.{state}") for state in ("partial", "replaced"))
+    target, scratch, replaced = target.resolve(), beside(target, "partial"), beside(target, "replaced")
     if replaced.exists() and not target.exists():
         replaced.rename(target)  # An earlier process died between the two renames.
     for leftover in (scratch, replaced):
@@ -63,3 +85,10 @@ def staged(target: Path) -> Iterator[Path]:
         shutil.rmtree(replaced, ignore_errors=True)
     finally:
         shutil.rmtree(scratch, ignore_errors=True)
+
+
+def follow_umask(files: Iterable[Path], like: Path) -> None:
+    """Gives files the mode of one that was made as usual. Some libraries write files that only the owner may read."""
+    for file in files:
+        if file.is_file():
+            shutil.copymode(like, file)

@@ -60,7 +60,7 @@ def _download_label_file(file: LabelFile, path: Path) -> None:
     if constants.HF_HUB_OFFLINE:
         raise LegalError(f"HF_HUB_OFFLINE is set and {file.name} is not in the cache. {OFFLINE_ADVICE}")
     try:
-        with TemporaryDirectory(dir=path.parent) as folder:
+        with TemporaryDirectory() as folder:
             download = pooch.retrieve(url, f"sha256:{file.sha256}", file.name, folder, progressbar=True)
             text = Path(download).read_bytes().decode()
     except OSError as error:

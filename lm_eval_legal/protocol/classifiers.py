@@ -21,6 +21,15 @@ from lm_eval_legal.text import digest
 
 NOTE_FILE = "legal_training.json"
 NOTE_FORMAT = 1
+BANDS = ("frequent", "rare", "zero-shot")
+FREQUENT = 50
+
+
+def band_of(training_laws: int) -> str:
+    """Names the band of a label that so many training laws have."""
+    if training_laws > FREQUENT:
+        return "frequent"
+    return "rare" if training_laws else "zero-shot"
 
 
 class TrainingNote(Training, frozen=True):

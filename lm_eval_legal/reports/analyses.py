@@ -7,9 +7,9 @@ from statistics import fmean, stdev
 from scipy import stats
 
 from lm_eval_legal.messages import progress
+from lm_eval_legal.protocol.classifiers import BANDS, FREQUENT
 from lm_eval_legal.reports.compare import Board, Standing
 from lm_eval_legal.reports.leaderboards import title
-from lm_eval_legal.reports.samples import BANDS, FREQUENT
 from lm_eval_legal.reports.tables import Chart, Question, Section, Table, Value, figure, percent, span
 from lm_eval_legal.scoring.metrics import BPB, direction
 from lm_eval_legal.scoring.statistics import SIGNIFICANT

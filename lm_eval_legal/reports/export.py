@@ -10,7 +10,7 @@ from huggingface_hub import EvalResult, EvalResultEntry, ModelCardData, eval_res
 from msgspec import structs
 
 from lm_eval_legal import __version__
-from lm_eval_legal.io.writing import replacing
+from lm_eval_legal.io.writing import locked, replacing
 from lm_eval_legal.messages import LegalError, log, progress
 from lm_eval_legal.protocol.documents import Document
 from lm_eval_legal.protocol.record import rows_hash, score_doc
@@ -64,9 +64,10 @@ def export(path: Path, out: Path, model: str | None, allow_nonstandard: bool) ->
         ".eval_results/lm_eval_legal.yaml": _eval_results(standings, problems),
         "submission.json": _within_limits(_submission(standings, problems, replies), out),
     }
-    for name, text in files.items():
-        with replacing(out / name) as output:
-            output.write(text)
+    with locked(out / ".lock"):  # All three files come from one export.
+        for name, text in files.items():
+            with replacing(out / name) as output:
+                output.write(text)
     return [out / name for name in files]
 
 

@@ -11,13 +11,12 @@ from typing import Any
 
 import numpy as np
 
+from lm_eval_legal.protocol.classifiers import band_of
 from lm_eval_legal.reports.runs import Result, Sample
 from lm_eval_legal.scoring.metrics import BPB, CUTOFF, precision_at_5, recall_at_5
 
 _WORST = 3
 _REPLY_CHARS = 600
-BANDS = ("frequent", "rare", "zero-shot")
-FREQUENT = 50
 
 LabelCounts = Mapping[str, int]
 
@@ -105,8 +104,7 @@ def band_scores(
     for gold, answer in rankings:
         by_band = defaultdict(set)
         for label in gold:
-            count = counts.get(label, 0)
-            by_band[BANDS[0] if count > FREQUENT else BANDS[1] if count else BANDS[2]].add(label)
+            by_band[band_of(counts.get(label, 0))].add(label)
         for band, labels in by_band.items():
             hits = [label in labels for label in answer[:CUTOFF]]
             scores[band].append((precision_at_5(hits), recall_at_5(hits, len(labels))))

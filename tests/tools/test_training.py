@@ -1,8 +1,10 @@
 """Small models learn a generated corpus, and are evaluated through the harness like any other."""
 
 import json
+import os
 import random
 import shutil
+import stat
 from pathlib import Path
 
 import numpy as np
@@ -11,11 +13,13 @@ import torch
 from faults import killed, on_a_full_disk
 from lm_eval.models.huggingface import HFLM
 from safetensors.torch import load_file
-from support import Scripted, law, run, save, scores, verb, write_cell, write_jsonl, write_labels
+from support import Scripted, command, law, run, save, scores, verb, write_cell, write_jsonl, write_labels
 from tokenizers import Regex, Tokenizer, decoders, models, pre_tokenizers, processors
 from transformers import AutoConfig, AutoModel, AutoModelForCausalLM, PreTrainedTokenizerFast, Trainer
 
+from lm_eval_legal.io.writing import locked
 from lm_eval_legal.messages import LegalError
+from lm_eval_legal.tools.train import attention
 from lm_eval_legal.tools.train.classifier import LegalClassifier
 from lm_eval_legal.tools.train.encoder_model import EncoderClassifier, EntityFinder
 
@@ -115,6 +119,9 @@ def test_encoders_learn(method, architecture, options, corpus, prior, tmp_path):
     assert any("layer.1." in name for name in changed)
     assert any("layer.0." in name for name in changed) == ("--freeze-blocks" not in options)
     assert any("word_embeddings" in name for name in changed) == (not options)
+    assert all(
+        not any(curve.differences) for curve in attention.compare(Path(out), Path(out), "en", 9, corpus)
+    )
     if method == "luke":
         luke = EncoderClassifier.load(out, None, None, "cpu")
         inputs = luke.inputs(["the trade and the wine"])
@@ -282,3 +289,60 @@ def test_a_mistyped_model_does_not_block_the_folder(corpus, tmp_path):
     with pytest.raises(LegalError, match="Training stopped"):
         train("encoder", corpus, tmp_path / "out", "--model", tmp_path / "no" / "such" / "model")
     assert LegalClassifier(train("prior", corpus, tmp_path / "out")).classifier.level == "level_1"
+
+
+def test_a_second_training_into_one_folder_is_refused(corpus, tmp_path):
+    with locked(tmp_path / ".lock"):
+        result = command("train", "--method", "prior", "--level", 1, "--data-dir", corpus, "--out", tmp_path)
+        assert [path.name for path in tmp_path.iterdir()] == [".lock"]
+    assert result.returncode == 1 and "Another process is training" in result.stderr
+
+
+@pytest.mark.parametrize(("umask", "mode"), [(0o002, 0o664), (0o077, 0o600)])
+def test_a_model_follows_the_umask(umask, mode, corpus, tmp_path):
+    before = os.umask(umask)
+    try:
+        train("tfidf", corpus, tmp_path / "out")
+    finally:
+        os.umask(before)
+    assert {stat.S_IMODE(path.stat().st_mode) for path in (tmp_path / "out").iterdir()} == {mode}
+
+
+def attending_to(word, source, folder):
+    """Copies an encoder, with weights under which every token of the last layer attends to one word."""
+    shutil.copytree(source, folder)
+    encoder = EncoderClassifier.load(source, None, None, "cpu")
+    base, token = encoder.model.base_model, encoder.tokenizer.convert_tokens_to_ids(word)
+    last = base.encoder.layer[-1].attention.self
+    for name, parameter in base.named_parameters():
+        parameter.data.fill_(float(name.endswith("LayerNorm.weight")))
+    # The word points one way, "council" half as far, and the other words not at all.
+    base.embeddings.word_embeddings.weight.data[token, 0] = 1
+    base.embeddings.word_embeddings.weight.data[encoder.tokenizer.convert_tokens_to_ids("council"), :4] = 1
+    last.key.weight.data[:, 0] = last.query.bias.data[:] = 1
+    encoder.model.save_pretrained(folder)
+    return folder
+
+
+def test_attention_finds_a_planted_difference(corpus, tmp_path):
+    base = small_model(tmp_path / "base", "roberta")
+    out = train("encoder", corpus, tmp_path / "out", "--model", base, "--epochs", 1)
+    one, other = (attending_to(word, out, tmp_path / word) for word in ("trade", "space"))
+    write_labels(tmp_path, TOPICS)
+    laws = [
+        law("frequent", ["0"], "the the the the trade trade trade council council space"),
+        law("zero-shot", ["8"], "space space space council council trade"),
+        law("rare", ["7"], "wine wine trade"),
+    ]
+    write_jsonl(tmp_path / "multieurlex/test.jsonl", laws)
+    # One model ranks a label's terms 1, 2, 3, and the other 3, 2, 1.
+    expected = np.array([2 / 3, 1 / 3, 0, 0, 0, 0, 0])
+    frequent, zero_shot = attention.compare(one, other, "en", None, tmp_path)
+    assert (frequent.labels, zero_shot.labels) == (1, 1)
+    assert frequent.differences == pytest.approx(expected) and zero_shot.differences == pytest.approx(
+        -expected
+    )
+    verb("attention", one, other, "--data-dir", tmp_path, "--chart", tmp_path / "chart.svg")
+    assert "1 zero-shot labels" in (tmp_path / "chart.svg").read_text()
+    with pytest.raises(LegalError, match="is no encoder"):
+        attention.compare(one, base, "en", None, tmp_path)

@@ -16,7 +16,7 @@ from typing import Any
 import yaml
 
 from lm_eval_legal import __version__, catalog, task_folder
-from lm_eval_legal.io.writing import locked, staged
+from lm_eval_legal.io.writing import beside, locked, staged
 from lm_eval_legal.messages import LegalError, progress
 from lm_eval_legal.mlb import registries
 from lm_eval_legal.mlb.citations import split_norms
@@ -62,7 +62,7 @@ class Build:
     def write(self, folder: Path, instruction: str | None, overwrite: bool) -> dict[str, Any]:
         """Gives the manifest."""
         try:
-            with locked(folder.parent / f".{folder.name}.lock"), staged(folder) as scratch:
+            with locked(beside(folder, "lock")), staged(folder) as scratch:
                 if folder.exists() and not overwrite:
                     raise LegalError(f"{folder} exists already. Pass --overwrite, or choose another --out.")
                 return self._fill(scratch, instruction)

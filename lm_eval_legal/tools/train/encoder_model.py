@@ -109,5 +109,23 @@ class EncoderClassifier:
         inputs = {name: tensor.to(self.model.device) for name, tensor in self.inputs(texts).items()}
         return self.model(**inputs).logits.float().cpu().numpy()
 
+    @torch.no_grad()
+    def attention_by_char(self, text: str) -> np.ndarray:
+        """Gives the last layer's attention to each character that is read, as a mean over heads and tokens.
+
+        A token's attention is spread over its letters, so a word has the sum of its tokens'.
+        """
+        inputs = {name: tensor.to(self.model.device) for name, tensor in self.inputs([text]).items()}
+        attention = self.model(**inputs, output_attentions=True).attentions[-1][0]
+        # LUKE's entities attend too. They stand after the tokens.
+        attending = torch.cat([mask[0] for name, mask in inputs.items() if name.endswith("attention_mask")])
+        by_token = attention[:, attending.bool()].mean((0, 1)).tolist()
+        offsets = self._backend.encode(text).offsets
+        by_char = np.zeros(max(end for _, end in offsets))
+        for (start, end), weight in zip(offsets, by_token, strict=False):
+            if length := len(text[start:end].lstrip()):
+                by_char[end - length : end] += weight / length
+        return by_char
+
     def truncates(self, text: str) -> bool:
         return bool(self._backend.encode(text).overflowing)

@@ -6,12 +6,14 @@ import os
 import re
 import shlex
 import shutil
+from contextlib import nullcontext
 from dataclasses import asdict
 from pathlib import Path
+from types import ModuleType
 
 from lm_eval_legal import catalog
 from lm_eval_legal.io.reading import read_json
-from lm_eval_legal.io.writing import replacing
+from lm_eval_legal.io.writing import follow_umask, locked, replacing
 from lm_eval_legal.messages import LegalError
 from lm_eval_legal.protocol.classifiers import TrainingNote
 from lm_eval_legal.text import digest
@@ -33,7 +35,14 @@ def train(options: Options, data_dir: Path | None, out: Path) -> TrainingNote | 
         raise LegalError(
             f"--method {options.method} needs {error.name}. Install the pack's `train` extra."
         ) from None
-    data = Data(options, data_dir)
+    # Waiting is no option, since the other processes of the same launch would time out.
+    refusal = f"Another process is training into {out}. Wait until it ends, or choose another --out."
+    with locked(out / ".lock", refusal) if is_first else nullcontext():
+        return _train_into(out, method, Data(options, data_dir), is_first)
+
+
+def _train_into(out: Path, method: ModuleType, data: Data, is_first: bool) -> TrainingNote | None:
+    options = data.options
     job = asdict(options) | {
         "data": digest([(law.id, law.digest, law.gold) for law in (*data.train, *data.dev)])
     }
@@ -49,8 +58,11 @@ def train(options: Options, data_dir: Path | None, out: Path) -> TrainingNote | 
         raise LegalError(
             f"{out} holds something other than this training run. Choose another --out, or remove it."
         )
-    with replacing(job_file) as output:
-        json.dump(job, output)
+    if is_first:
+        with replacing(job_file) as output:
+            json.dump(job, output)
+        for partial in out.glob(".tmp??????"):  # safetensors leaves these when it is killed.
+            partial.unlink()
     try:
         dev_mrp = method.train(data, out, checkpoints)
     except Exception as error:
@@ -64,6 +76,7 @@ def train(options: Options, data_dir: Path | None, out: Path) -> TrainingNote | 
     if not is_first:
         return None
     note = TrainingNote(options.level, options.languages, data.label_counts, options.method, dev_mrp, job)
+    follow_umask(out.iterdir(), like=job_file)
     note.write(out)
     shutil.rmtree(checkpoints)
     return note
