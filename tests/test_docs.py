@@ -9,7 +9,7 @@ import typer
 from lm_eval._cli.harness import HarnessCLI
 from support import ROOT
 
-from lm_eval_legal import catalog
+from lm_eval_legal import catalog, load, score
 from lm_eval_legal.cli import app
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
@@ -37,7 +37,10 @@ def test_a_verb_parses(arguments):
 
 
 @pytest.mark.parametrize("arguments", commands("lm_eval"))
-def test_an_evaluation_parses(arguments, monkeypatch):
+def test_an_evaluation_parses(arguments, monkeypatch, tmp_path):
+    monkeypatch.chdir(tmp_path)
+    suite = re.search(r"```yaml\n(.*?)```", (ROOT / "docs/suites.md").read_text("utf-8"), re.DOTALL)[1]
+    (tmp_path / "suite.yaml").write_text(suite)
     monkeypatch.setattr("sys.argv", ["lm_eval", *arguments])
     assert catalog.resolve(HarnessCLI().parse_args().tasks)
 
@@ -52,3 +55,15 @@ def test_links(page):
             assert anchor in [
                 re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings
             ]
+
+
+@pytest.mark.parametrize(
+    ("place", "kind", "metric"), [(0, "ranking", "mrp"), (1, "classification", "acc"), (2, "extraction", "f1")]
+)
+def test_the_walkthrough_is_true(place, kind, metric):
+    section = (ROOT / "docs/walkthrough.md").read_text("utf-8").split("\n## ")[place + 1]
+    prompt, reply = re.findall(r"```text\n(.*?)\n```", section, re.DOTALL)
+    task = f"legal_sample_{kind}"
+    (document,) = (one for one in load(task, num_fewshot=0) if one.prompt == prompt)
+    stated = float(re.search(r"\*\*([\d.]+)\*\*", section)[1])
+    assert score(task, {document.id: reply}, allow_missing=True)[metric] == pytest.approx(stated, abs=0.005)
