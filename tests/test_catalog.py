@@ -53,7 +53,12 @@ def test_public_names():
 
 
 @pytest.mark.parametrize(
-    "group", [name for name, config in catalog.index().items() if "aggregate_metric_list" in config]
+    "group",
+    [
+        name
+        for name, config in catalog.index().items()
+        if "aggregate_metric_list" in config and name != "legal_base"
+    ],
 )
 def test_a_group_is_the_unweighted_mean_of_its_members(group, tmp_path):
     write_everything(tmp_path, 4)

@@ -58,7 +58,8 @@ def test_links(page):
 
 
 @pytest.mark.parametrize(
-    ("place", "kind", "metric"), [(0, "ranking", "mrp"), (1, "classification", "acc"), (2, "extraction", "f1")]
+    ("place", "kind", "metric"),
+    [(0, "ranking", "mrp"), (1, "classification", "acc"), (2, "extraction", "f1")],
 )
 def test_the_walkthrough_is_true(place, kind, metric):
     section = (ROOT / "docs/walkthrough.md").read_text("utf-8").split("\n## ")[place + 1]

@@ -38,7 +38,7 @@ def after(change, *arguments):
     ("change", "model", "cause"),
     [
         (MOVED_MODULE, "dummy", "lm_eval.config.task"),
-        ("del lm_eval.models.utils.normalize_gen_kwargs", "legal-hf", "normalize_gen_kwargs"),
+        ("del lm_eval.models.utils.handle_stop_sequences", "legal-hf", "handle_stop_sequences"),
         ("del lm_eval.api.model.LM.set_cache_hook", "legal-hf", "HFLM has no method set_cache_hook"),
         ("sys.modules['torch'] = None", "legal-hf", "`hf` extra"),
     ],

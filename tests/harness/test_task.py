@@ -69,7 +69,7 @@ def test_a_config_from_a_results_file_tells_what_was_sent(data):
             {"filter_list": [{"name": "vote", "filter": [{"function": "majority_vote"}]}]},
             "filter_list cannot be set",
         ),
-        ({"output_type": "multiple_choice"}, "legal_decoding="),
+        ({"output_type": "multiple_choice"}, "set legal_decoding to"),
         ({"doc_to_text": "x"}, "doc_to_text cannot be set. Put your own instruction and cue in a file"),
         ({"description": "x"}, "legal_prompt"),
         ({"gen_prefix": "x"}, "legal_prompt"),

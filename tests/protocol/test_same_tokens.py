@@ -39,7 +39,8 @@ def test_every_back_end_sends_the_models_own_ids(chat, shots, family, data, serv
     found = []
     for kind in (Mistral3LM if name == "mistral3" else HFLM, LegalHFLM):
         lm = kind(pretrained=folder, device="cpu")
-        getattr(lm, "_shares_prefix", None)
+        for trial in ("_can_pack", "_sharing"):  # These run the model once, on tokens of their own.
+            getattr(lm, trial, None)
         fed = first_input(lm)
         found.append(run("mlb_ctc_pl", lm, data, **options))
         assert fed[: len(expected)] == expected and len(fed) <= len(expected) + 4

@@ -247,15 +247,18 @@ def test_a_window_with_no_room_for_reasoning_stops_the_run(tiny_llama, three):
 
 @pytest.mark.parametrize(("opener", "closer"), [("<think>", "</think>"), ("<ponder>", "</ponder>")])
 def test_constrained_decoding_lets_a_model_reason_first(opener, closer, tiny_llama, three, monkeypatch):
-    lm, advance = LegalHFLM(tiny_llama, device="cpu"), decoding._advance
+    lm, hand_out = LegalHFLM(tiny_llama, device="cpu"), decoding._hand_out
     script = [*lm.tokenizer.encode(opener + " hm" * 80 + f" {closer}\n\nsupreme"), lm.eot_token_id]
 
-    def acting(rows, logits):
-        for place, row in enumerate(rows):
-            logits[place, script[min(len(row.tokens), len(script) - 1)]] += 1000
-        return advance(rows, logits)
+    def acting(rows, counts, logits, penalty):
+        wanted = [
+            len(row.tokens) + ahead for row, count in zip(rows, counts, strict=True) for ahead in range(count)
+        ]
+        for place, position in enumerate(wanted):
+            logits[place, script[min(position, len(script) - 1)]] += 1000
+        return hand_out(rows, counts, logits, penalty)
 
-    monkeypatch.setattr(decoding, "_advance", acting)
+    monkeypatch.setattr(decoding, "_hand_out", acting)
     results = run("mlb_ctc_pl", lm, three, {"decoding": "constrained"}, **CHAT)
     assert all(
         reply.startswith(opener + " hm hm") and closer in reply for reply in replies(results)["mlb_ctc_pl"]

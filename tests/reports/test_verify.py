@@ -54,7 +54,7 @@ def test_a_submission_holds_replies_and_no_text_gold_reasoning_or_key(submit):
     content = json.loads(path.read_text())
     replies = unpacked(entry(content))
     assert [answer[1] for answer in replies["answers"]] == ["supreme"] * 10
-    assert {len(answer) for answer in replies["answers"]} == {7}
+    assert {len(answer) for answer in replies["answers"]} == {8}
     assert not any(word in json.dumps([content, replies]) for word in ("TEST", "council", "SECRET", '"gold"'))
     assert "its 30 replies give its scores on the official data. It is standard." in verb("verify", path)
 

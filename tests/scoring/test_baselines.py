@@ -71,7 +71,7 @@ def test_no_degenerate_reply_beats_the_baseline(name):
     loaded = load(name, folder)
     loaded.build_all_requests()
     task = loaded.task
-    best = best_rule(task.rule_scores(task.documents)).score
+    best = best_rule(task.rule_scores(task.documents), task.headline).score
     for reply in degenerate_replies(task):
         found = [loaded.process_results(one.doc, [reply(one)])[task.headline] for one in loaded.instances]
         assert sum(found) / len(found) <= best + 1e-9, reply(loaded.instances[0])[:200]

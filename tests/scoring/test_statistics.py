@@ -8,7 +8,7 @@ from lm_eval_legal.scoring.statistics import Design
 def test_statistics_agree_with_scipy():
     one, other = np.random.default_rng(1).beta(2, 5, (2, 300))
     design = Design([[str(n) for n in range(300)]])
-    assert design.intervals([[one]])[0] == pytest.approx(
+    assert design.intervals([[one]], "mrp")[0] == pytest.approx(
         stats.bootstrap([one], np.mean, method="percentile").confidence_interval, abs=0.003
     )
     assert design.p_values([[one], [other]])[0, 1] == pytest.approx(
