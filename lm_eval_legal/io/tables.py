@@ -79,7 +79,7 @@ def read_table(path: Path, name: str, encoding: str = "utf-8-sig", columns: Sequ
         pa.ArrowException,
         CalamineError,
     ) as error:
-        reason = str(error).partition("\n")[0]
+        reason = str(error).partition("\n")[0].rstrip(".")
         raise LegalError(f"Cannot read {name}: {reason}. If {path} is damaged, replace it.") from None
 
 
@@ -103,13 +103,31 @@ def _json_rows(stream: IO[bytes], name: str, columns: Sequence[str]) -> Rows:
     """Streams an array of rows, the rows under one key of a page, one row, or any of these one after another."""
     start = len(codecs.BOM_UTF8) if stream.read(3) == codecs.BOM_UTF8 else 0
     stream.seek(start)
-    place = _place_of_rows(stream, columns)
+    place = _place_of_rows(_NanAsNull(stream), columns)
     stream.seek(start)
-    rows = ijson.items(stream, place, multiple_values=True, use_float=True)
+    rows = ijson.items(_NanAsNull(stream), place, multiple_values=True, use_float=True)
     yield from numbered_rows((row for row in rows if isinstance(row, dict)), name)
 
 
-def _place_of_rows(stream: IO[bytes], columns: Sequence[str]) -> str:
+class _NanAsNull:
+    """Reads JSON with null for each bare NaN. Python writes that for a missing value, and ijson refuses it."""
+
+    def __init__(self, stream: IO[bytes]) -> None:
+        self._stream, self._quotes = stream, 0
+
+    def read(self, size: int) -> bytes:
+        chunk = bytearray(self._stream.read(size))
+        while chunk.endswith((b"\\", b"N", b"Na")) and (more := self._stream.read(1)):
+            chunk += more
+        # In JSON these spellings mean the same, and then every quote opens or closes a string.
+        parts = bytes(chunk).replace(b"\\\\", b"\\u005c").replace(b'\\"', b"\\u0022").split(b'"')
+        outside = slice(self._quotes % 2, None, 2)
+        parts[outside] = [part.replace(b"NaN", b"null") for part in parts[outside]]
+        self._quotes += len(parts) - 1
+        return b'"'.join(parts)
+
+
+def _place_of_rows(stream: _NanAsNull, columns: Sequence[str]) -> str:
     """Gives ijson's prefix of the rows: the objects that have the columns, or else those with the most text."""
     chars: Counter[str] = Counter()
     keys: dict[str, set[str]] = {}

@@ -58,6 +58,13 @@ def test_a_json_array_or_page(content, options, indent, build, tmp_path):
     assert build(tmp_path / "e.json", *options) == ROWS
 
 
+def test_a_json_array_with_pythons_nan(build, tmp_path):
+    rows = [row | {"text": row["text"] + ' "NaN", NaN \\' * (9999 + n)} for n, row in enumerate(ROWS)]
+    gaps = [row | {"scores": [float("nan")] * 30_000} for row in rows]
+    (tmp_path / "e.json").write_text(json.dumps([*gaps, {"id": "x", "text": "x", "label": float("nan")}]))
+    assert build(tmp_path / "e.json") == rows
+
+
 def test_a_folder_or_pattern_with_a_file_for_each_decision(build, tmp_path):
     (folder := tmp_path / "files [1]/2024").mkdir(parents=True)
     for row in ROWS:
