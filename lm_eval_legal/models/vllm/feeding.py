@@ -12,7 +12,8 @@ from lm_eval_legal.models.vllm.engines import LocalEngines, RayEngines
 from lm_eval_legal.models.vllm.jobs import Job
 
 _MOST_CALLS_PER_ENGINE = 1024
-_names = map(str, count())
+# vLLM numbers its own requests from 0 too.
+_names = map("legal-{}".format, count())
 
 
 def run_jobs(engines: LocalEngines | RayEngines, jobs: Iterable[Job], total: int) -> Iterator[Job]:
