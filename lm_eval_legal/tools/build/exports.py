@@ -38,7 +38,8 @@ class Export:
         for number, (where, row) in enumerate(self._raw_rows()):
             values = {role: value_of(row, name) for role, name in self.columns.items()}
             if unseen:
-                first_rows += [row] if number < _LISTED_ROWS else []
+                if number < _LISTED_ROWS:
+                    first_rows.append(row)
                 unseen = {role for role in unseen if values[role] is ABSENT}
                 if unseen and number >= _SEARCHED_ROWS:
                     break
@@ -62,11 +63,11 @@ class Export:
             return [path]
         if path.is_dir():
             names = (str(path / name) for name in glob("**", root_dir=path, recursive=True))  # noqa: PTH207
-            tables = (
+            tables = [
                 name for name in names if suffix_of(name) in TABLE_SUFFIXES and not name.endswith(".txt")
-            )
+            ]
         else:
-            tables = (name for name in glob(self.source, recursive=True))  # noqa: PTH207
+            tables = glob(self.source, recursive=True)  # noqa: PTH207
         return sorted(file for file in map(Path, tables) if file.is_file())
 
     @cached_property
