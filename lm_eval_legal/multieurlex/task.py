@@ -15,7 +15,9 @@ from lm_eval_legal.protocol.prompts import Template
 from lm_eval_legal.protocol.settings import Settings, TaskSpec
 
 
-def ranking_template(level: Level, names: Iterable[str], language: str) -> Template:
+def ranking_template(
+    level: Level, names: Iterable[str], language: str, for_base_models: bool = False
+) -> Template:
     words = wording()[language]
     question = words["question"].format(count=level.labels_asked)
     if not level.listed_in_prompt:
@@ -23,8 +25,9 @@ def ranking_template(level: Level, names: Iterable[str], language: str) -> Templ
     countries = f"\n{words['countries']}" if level.groups_countries else ""
     return Template(
         question,
-        # Reminded of the list, a small model leaves fewer forms empty.
-        cue=f"\n{words['list_cue']}",
+        # Reminded of the list, a small model leaves fewer forms empty. It also expects to copy the list,
+        # which is only noise in the likelihood of the gold.
+        cue=f"\n{words['cue' if for_base_models else 'list_cue']}",
         rules=f"{countries}\n{words['from_list']}",
         # The order is that of the EuroVoc file in every language. Names hold commas but no semicolons.
         label_list="; ".join(dict.fromkeys(names)),
@@ -48,7 +51,7 @@ class RankingTask(Ranking):
         self.origin = Origin(not settings.data_dir, location, split=settings.split)
         self._set_documents(*self.corpus.documents(settings.split, self.max_chars))
         language = "en" if settings.prompt_lang == "en" else spec.language
-        self.template = ranking_template(self.level, self.labels.values(), language)
+        self.template = ranking_template(self.level, self.labels.values(), language, spec.for_base_models)
         self._make_room()
 
     @staticmethod

@@ -1,5 +1,5 @@
 # Model-written in every language; no native speaker has reviewed them.
-# The prompt ends in `list_cue` where it lists the labels, and in `cue` where it does not.
+# The prompt ends in `list_cue` where it lists the labels, and in `cue` where it does not or is for base models.
 # `countries` is said at levels 2 and 3, whose gold has a country's region and groups in place of the country.
 en:
   question: "Choose the {count} EuroVoc labels that best describe the EU legal act below, the most relevant first. Answer with a numbered list, one label per line, and nothing else."

@@ -28,7 +28,7 @@ from support import (
 )
 from tiny_models import ARCHITECTURES, TURNS, Watched, hf, least_tokens, save_tiny, tokens_fed
 
-from lm_eval_legal import catalog, score
+from lm_eval_legal import catalog, load, score
 from lm_eval_legal.messages import LegalError
 from lm_eval_legal.models.hf import LegalHFLM
 
@@ -190,6 +190,11 @@ def test_legal_base_is_one_request_for_each_of_legal_lites_documents(everything,
     assert {metric for metrics in results["higher_is_better"].values() for metric in metrics} == {"bpb"}
     record = results["configs"]["legal_base_mlb_ctc_pl"]["metadata"]["legal_run"]
     assert record["baseline"] == pytest.approx(log2(2) / len(" a\n"))
+
+
+def test_legal_base_does_not_prompt_a_copy_of_the_list(data):
+    base, lite = (load(f"legal_{group}_multieurlex_l1_en", data)[0].prompt for group in ("base", "lite"))
+    assert base.endswith("</text>\n\nMost relevant labels:\n1.") and "from the list" in lite
 
 
 def test_such_a_run_is_rescored_reported_and_verified_apart_from_generation(data, tmp_path):
