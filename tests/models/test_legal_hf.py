@@ -120,6 +120,19 @@ def test_a_free_list_is_drafted_and_a_wrong_draft_changes_nothing(tiny_llama, da
     assert len(fed) < 0.7 * len(tokenizer.encode(script))
 
 
+def test_a_reply_that_copies_its_document_or_loops_is_drafted(tiny_llama, tmp_path, tokenizer):
+    text = prose(600, 1)
+    write_laws(tmp_path, [law("a", ["7"], text)])
+    lm = hf(LegalHFLM, tiny_llama)
+    lm.prompt_length = len(tokenizer.encode(load("multieurlex_en", tmp_path)[0].prompt))
+    script = f" {text[:400]} but" + " and on" * 60 + " to its end"
+    reciting(lm, script)
+    fed = tokens_fed(lm)
+    results = run("multieurlex_en", lm, tmp_path, gen_kwargs={"max_gen_toks": 600})
+    assert replies(results) == {"multieurlex_en": [script]}
+    assert len(fed) < 0.25 * len(tokenizer.encode(script))
+
+
 def test_a_base_model_stops_once_it_has_given_its_label(tiny_llama, data, tokenizer):
     lm = hf(LegalHFLM, tiny_llama)
     lm.prompt_length = len(tokenizer.encode(load("mlb_ctc_pl", data)[0].prompt))

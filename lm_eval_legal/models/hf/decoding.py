@@ -20,6 +20,8 @@ from lm_eval_legal.protocol.tokens import Ids
 _STEP_TOKENS = {"cuda": 16384, "cpu": 1024}
 # Rows that search at once. Each feeds some hundred tokens and takes all their logits.
 _SEARCHING_ROWS = {"cuda": 8, "cpu": 1}
+# The most drafted tokens of a row. Every row is padded to the longest, so it gets more only among few rows.
+_ROW_DRAFT, _STEP_DRAFT = 12, 64
 _MOST_CPU_CACHE_BYTES = 4 * 2**30
 
 
@@ -63,7 +65,8 @@ def packed(model: Any, rows: Sequence[Row], most_rows: int, penalty: float) -> I
     with shared_attention(model):
         cache = SharedPrefixCache(model, rows[0].prompt[:shared], places, row_tokens)
         while waiting or running:
-            fed, feeds = list(running), [row.feed(may_draft=penalty == 1) for row in running]
+            most_drafted = max(_ROW_DRAFT, _STEP_DRAFT // (len(running) or 1)) if penalty == 1 else 0
+            fed, feeds = list(running), [row.feed(most_drafted) for row in running]
             new: list[np.ndarray] = []
             while waiting and len(running) < places and sum(map(len, new)) < _STEP_TOKENS[device]:
                 running.append(waiting.popleft())
@@ -96,7 +99,7 @@ def on_model_cache(
             for row in own:
                 state = _read_prompt(model, reader, prefix, row)
                 while not row.done:
-                    row.take([], _tree_logits(reader, state, row.feed(may_draft=False), size))
+                    row.take([], _tree_logits(reader, state, row.feed(), size))
                 yield row
             continue
         for start in range(0, len(own), size):
@@ -128,7 +131,7 @@ def _write(reader: Reader, state: State, rows: list[WritingRow], penalty: float)
     """Runs a batch to its end. Each step reads as many tokens as every row has ready."""
     while rows:
         width = min(len(row.unread) for row in rows)
-        state, logits = reader.step(state, [row.feed(may_draft=False).tokens[:width] for row in rows], kept=1)
+        state, logits = reader.step(state, [row.feed().tokens[:width] for row in rows], kept=1)
         asking = [place for place, row in enumerate(rows) if len(row.unread) == width]
         for row in rows:
             row.unread = row.unread[width:]

@@ -1,13 +1,41 @@
-"""Guesses how a free reply goes on, from the list of labels. The model then checks all guesses in one step."""
+"""Guesses how a free reply goes on. The model then checks all guesses in one step."""
 
+from array import array
 from typing import Any
+
+import numpy as np
 
 from lm_eval_legal.protocol.label_lines import LabelLines
 from lm_eval_legal.protocol.tokens import Ids
 
+# The lengths of a reply's end that are looked for earlier in the text. One token alone is too weak a sign.
+_MATCH_LENGTHS = (32, 16, 8, 4, 2)
 
-class Drafter:
-    """Follows one reply, line by line."""
+
+class CopyDrafter:
+    """Guesses that a reply which has begun to copy the prompt or itself goes on doing so."""
+
+    def __init__(self, prompt: np.ndarray) -> None:
+        self._prompt, self._reply = prompt, array(prompt.dtype.char)
+
+    def add(self, token: int) -> None:
+        self._reply.append(token)
+
+    def draft(self) -> Ids:
+        """Gives what followed the longest match, and twice as much of it as has matched."""
+        text, size = self._prompt.tobytes() + self._reply.tobytes(), self._reply.itemsize
+        for length in _MATCH_LENGTHS:
+            if length <= len(self._reply):
+                start = text.rfind(text[-length * size :], 0, -size)
+                if start >= 0 and start % size == 0:
+                    following = np.frombuffer(text, self._prompt.dtype, offset=start + length * size)
+                    # A loop is shorter than the draft, and goes round again.
+                    return tuple(np.resize(following[: 2 * length], 2 * length).tolist())
+        return ()
+
+
+class LabelDrafter:
+    """Guesses from the list of labels. It follows one reply, line by line."""
 
     def __init__(self, lines: LabelLines, tokenizer: Any) -> None:
         self._lines, self._tokenizer = lines, tokenizer

@@ -11,7 +11,7 @@ import numpy as np
 import torch
 
 from lm_eval_legal.models.constrained import ConstrainedReply
-from lm_eval_legal.models.hf.drafts import Drafter
+from lm_eval_legal.models.hf.drafts import CopyDrafter, LabelDrafter
 from lm_eval_legal.models.search import Search, with_ancestors
 from lm_eval_legal.protocol.tokens import Ids
 
@@ -42,7 +42,7 @@ class Row(ABC):
         self.done = False
 
     @abstractmethod
-    def feed(self, may_draft: bool) -> Feed: ...
+    def feed(self, most_drafted: int = 0) -> Feed: ...
 
     @abstractmethod
     def take(self, best: Sequence[int], logits: torch.Tensor) -> int:
@@ -59,7 +59,7 @@ class SearchRow(Row):
         self._asked = self.search.next_round()
         self.done = not self._asked
 
-    def feed(self, may_draft: bool) -> Feed:
+    def feed(self, most_drafted: int = 0) -> Feed:
         paths = with_ancestors(list(self._asked))
         place = {path: number for number, path in enumerate(paths)}
         tokens = [int(self.prompt[-1]), *(path[-1] for path in paths[1:])]
@@ -115,12 +115,15 @@ class FreeRow(WritingRow):
 
     def restart(self) -> None:
         super().restart()
-        self._drafter = self.request.lines and Drafter(self.request.lines, self._vocabulary.tokenizer)
+        self._drafters: list[LabelDrafter | CopyDrafter] = [CopyDrafter(self.prompt)]
+        if self.request.lines:
+            self._drafters.insert(0, LabelDrafter(self.request.lines, self._vocabulary.tokenizer))
         self._draft: Sequence[int] = ()
 
-    def feed(self, may_draft: bool) -> Feed:
-        room = self.limit - len(self.tokens) - 1
-        self._draft = self._drafter.draft()[:room] if may_draft and self._drafter else ()
+    def feed(self, most_drafted: int = 0) -> Feed:
+        room = min(most_drafted, self.limit - len(self.tokens) - 1)
+        drafts = (drafter.draft()[:room] for drafter in self._drafters if room)
+        self._draft = next(filter(None, drafts), ())
         return Feed([*self.unread, *self._draft], list(range(1 + len(self._draft))))
 
     def take(self, best: Sequence[int], logits: torch.Tensor) -> int:
@@ -134,8 +137,8 @@ class FreeRow(WritingRow):
 
     def _add(self, token: int) -> None:
         self.tokens.append(token)
-        if self._drafter:
-            self._drafter.add(token)
+        for drafter in self._drafters:
+            drafter.add(token)
         if (
             token in self._vocabulary.end_tokens
             or len(self.tokens) >= self.limit
@@ -157,7 +160,7 @@ class ConstrainedRow(WritingRow):
         if not self.reply.is_reasoning:
             self._begin_line()
 
-    def feed(self, may_draft: bool) -> Feed:
+    def feed(self, most_drafted: int = 0) -> Feed:
         return Feed(self.unread, [len(self.unread) - 1])
 
     def take(self, best: Sequence[int], logits: torch.Tensor) -> int:

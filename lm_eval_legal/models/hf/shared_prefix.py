@@ -22,6 +22,8 @@ from lm_eval_legal.protocol.tokens import Ids
 
 _NAME = "legal_shared_prefix"
 _CURRENT: ContextVar["SharedPrefixCache"] = ContextVar(_NAME)
+# The kernel behind scaled_dot_product_attention, which also gives the total weight of the keys.
+_CPU_KERNEL = torch.ops.aten._scaled_dot_product_flash_attention_for_cpu
 
 
 @dataclass
@@ -33,16 +35,14 @@ class _Layer:
 
 
 class _Fed(NamedTuple):
-    """The tokens that the running rows feed in one step. Each tensor has an item for each of them."""
+    """The tokens that the running rows feed in one step."""
 
+    # Each token's row, its place in that row's feed, and its place in that row's cache.
     rows: torch.Tensor
-    # Its place in its row's feed, and in its row's cache.
     offsets: torch.Tensor
     slots: torch.Tensor
-    # The slots of its row that it must not see.
-    hidden: torch.Tensor
-    row_count: int
-    longest_feed: int
+    # rows × offsets × slots, with -inf where a token must not see a slot.
+    mask: torch.Tensor
 
     @classmethod
     def of(cls, feeds: Sequence[Feed], lengths: Sequence[int], device: torch.device) -> "_Fed":
@@ -55,8 +55,9 @@ class _Fed(NamedTuple):
                 hidden[start : start + len(feed.paths), length : length + len(feed.paths)] = ~_ancestry(
                     feed.paths
                 )
-        tensors = [torch.as_tensor(values, device=device) for values in (rows, offsets, slots, hidden)]
-        return cls(tensors[0], tensors[1], tensors[2], tensors[3], len(feeds), max(sizes))
+        mask = np.zeros((len(feeds), max(sizes), hidden.shape[1]), np.float32)
+        mask[rows, offsets] = np.where(hidden, -np.inf, 0)
+        return cls(*(torch.as_tensor(values, device=device) for values in (rows, offsets, slots, mask)))
 
 
 def _ancestry(paths: Sequence[Ids]) -> np.ndarray:
@@ -162,34 +163,61 @@ class SharedPrefixCache:
 def _attend_running(
     layer: _Layer, fed: _Fed, query: torch.Tensor, states: list[torch.Tensor], scale: float
 ) -> torch.Tensor:
-    """Attends for the fed tokens. All read the prefix in one matrix product, and their own rows in another."""
-    rows, offsets, slots, hidden = (
-        one.to(query.device) for one in (fed.rows, fed.offsets, fed.slots, fed.hidden)
+    """Attends for the fed tokens. All read the prefix together, and each reads its own row."""
+    rows, offsets, slots, mask = (
+        one.to(query.device) for one in (fed.rows, fed.offsets, fed.slots, fed.mask)
     )
     for cache, state in zip(layer.own, states, strict=True):
         cache[rows, :, slots] = state[:, : len(rows)].transpose(0, 1).to(cache.dtype)
-    keys, values = (cache[: fed.row_count, :, : hidden.shape[1]].flatten(0, 1) for cache in layer.own)
-    # tokens × groups × heads of a group × size
-    query_by_token = query.to(keys.dtype).unflatten(0, (len(states[0]), -1)).permute(2, 0, 1, 3)
-    groups, heads = query_by_token.shape[1:3]
+    row_count, longest_feed, width = mask.shape
+    keys, values = (cache[:row_count, :, :width] for cache in layer.own)
+    # groups × tokens × heads of a group × size. The heads of a group go in as more queries on its keys.
+    queries = query.to(keys.dtype).unflatten(0, (len(states[0]), -1)).transpose(1, 2)
+    groups, _, heads, size = queries.shape
+    padded = queries.new_zeros(row_count, groups, longest_feed, heads, size)
+    padded[rows, :, offsets] = queries.transpose(0, 1)
+    of_rows = _attend_part(
+        padded.flatten(2, 3), keys, values, scale, mask.repeat_interleave(heads, 1)[:, None]
+    )
+    own = _Part(*(one.unflatten(2, (-1, heads))[rows, :, offsets] for one in of_rows))
+    if not layer.prefix[0].shape[1]:
+        return own.output.flatten(1, 2).to(query.dtype)
+    of_prefix = _attend_part(queries.flatten(1, 2)[None], layer.prefix[0][None], layer.prefix[1][None], scale)
+    shared = _Part(*(one[0].unflatten(1, (-1, heads)).transpose(0, 1) for one in of_prefix))
+    return _merged(shared, own).flatten(1, 2).to(query.dtype)
 
-    def on_prefix(by_token: torch.Tensor, multiply: Any, other: torch.Tensor) -> torch.Tensor:
-        return (
-            multiply(by_token.transpose(0, 1).flatten(1, 2), other).unflatten(1, (-1, heads)).transpose(0, 1)
-        )
 
-    def on_own(by_token: torch.Tensor, multiply: Any, other: torch.Tensor) -> torch.Tensor:
-        padded = by_token.new_zeros(fed.row_count, groups, fed.longest_feed, heads, by_token.shape[-1])
-        padded[rows, :, offsets] = by_token
-        product = multiply(padded.flatten(0, 1).flatten(1, 2), other)
-        return product.view(*padded.shape[:-1], -1)[rows, :, offsets]
+class _Part(NamedTuple):
+    """Attention over some of the keys."""
 
-    own = on_own(query_by_token, _scores, keys).masked_fill_(hidden[:, None, None], -torch.inf)
-    scores = torch.cat([on_prefix(query_by_token, _scores, layer.prefix[0]), own], dim=-1)
-    weights = scores.mul_(scale).softmax(-1).to(values.dtype)
-    of_prefix, of_own = weights.split([layer.prefix[0].shape[1], hidden.shape[1]], dim=-1)
-    output = on_prefix(of_prefix, torch.bmm, layer.prefix[1]) + on_own(of_own, torch.bmm, values)
-    return output.flatten(1, 2).to(query.dtype)
+    output: torch.Tensor
+    # The logarithm of the total weight of these keys, before it is scaled to 1.
+    weight: torch.Tensor
+
+
+def _attend_part(
+    queries: torch.Tensor,
+    keys: torch.Tensor,
+    values: torch.Tensor,
+    scale: float,
+    mask: torch.Tensor | None = None,
+) -> _Part:
+    """Takes rows × heads × tokens × size, and a mask that is added to the scores."""
+    if _has_cpu_kernel(keys, values):
+        return _Part(*_CPU_KERNEL(queries, keys, values, attn_mask=mask, scale=scale))
+    scores = _scores(queries.flatten(0, 1), keys.flatten(0, 1)).unflatten(0, keys.shape[:2]).mul_(scale)
+    if mask is not None:
+        scores += mask
+    return _Part(scores.softmax(-1).to(values.dtype) @ values, scores.logsumexp(-1))
+
+
+def _merged(first: _Part, second: _Part) -> torch.Tensor:
+    share = torch.sigmoid(first.weight - second.weight)[..., None]
+    return torch.lerp(second.output.float(), first.output.float(), share)
+
+
+def _has_cpu_kernel(keys: torch.Tensor, values: torch.Tensor) -> bool:
+    return keys.device.type == "cpu" and keys.shape == values.shape
 
 
 def cache_dtype(device: torch.device, dtype: torch.dtype) -> torch.dtype:
@@ -208,17 +236,14 @@ def _causal(query: torch.Tensor, states: list[torch.Tensor], scale: float) -> to
     keys, values = states
     before = keys.shape[1] - query.shape[1]
     query, keys, values = query[None], keys[None], values[None]
-    if not before or query.device.type != "cpu" or keys.shape != values.shape:
+    if not before or not _has_cpu_kernel(keys, values):
         mask = causal_lower_right(query.shape[2], keys.shape[2])
         output = scaled_dot_product_attention(query, keys, values, mask, scale=scale, enable_gqa=True)
         return output[0].transpose(0, 1)
-    # On a CPU that mask would be written out, and the tokens that it hides paid for. The kernel behind it needs none
-    # for either part, and gives the logarithm of each part's total weight.
-    kernel = torch.ops.aten._scaled_dot_product_flash_attention_for_cpu
-    shared, shared_weight = kernel(query, keys[:, :, :before], values[:, :, :before], scale=scale)
-    own, own_weight = kernel(query, keys[:, :, before:], values[:, :, before:], is_causal=True, scale=scale)
-    share = torch.sigmoid(shared_weight - own_weight)[..., None]
-    return torch.lerp(own.float(), shared.float(), share)[0].transpose(0, 1).to(query.dtype)
+    # On a CPU that mask would be written out, and the tokens that it hides paid for. Neither part needs one.
+    shared = _CPU_KERNEL(query, keys[:, :, :before], values[:, :, :before], scale=scale)
+    own = _CPU_KERNEL(query, keys[:, :, before:], values[:, :, before:], is_causal=True, scale=scale)
+    return _merged(_Part(*shared), _Part(*own))[0].transpose(0, 1).to(query.dtype)
 
 
 def _attention(
