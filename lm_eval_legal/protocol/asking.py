@@ -127,9 +127,10 @@ class Asker:
 
     def _settle_by_trial(self, waiting: Sequence[Place]) -> None:
         """Gives a few documents room for reasoning, and the others too if that brings answers."""
-        # Those that begin with a tag come first.
+        # Those that begin with a tag come first. A copy of the document is no reason for a trial.
+        candidates = (place for place in waiting if not self.seen[place].copies_document)
         everyones = self._ranks.share(
-            [(self.seen[place].thought is Thought.NONE, place) for place in waiting]
+            [(self.seen[place].thought is Thought.NONE, place) for place in candidates]
         )
         chosen = self._own([place for _, place in sorted(everyones)[: _TRIALS - len(self._trials)]])
         tried = self._ask(

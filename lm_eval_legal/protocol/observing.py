@@ -15,6 +15,9 @@ from lm_eval_legal.scoring.reasoning import (
     split_reasoning,
 )
 
+# A reply copies its document if this share of its phrases of so many words stand there.
+_COPIED_SHARE, _PHRASE_WORDS = 0.75, 4
+
 
 class Thought(Enum):
     NONE = auto()
@@ -69,6 +72,13 @@ class Observation:
         if self.may_be_stopped:
             return True
         return self.is_at_limit and (self.thought is not Thought.NONE or not self._is_settled)
+
+    @property
+    def copies_document(self) -> bool:
+        """Whether the reply has hardly any words of its own, and no sign of reasoning."""
+        known, written = set(_phrases(self.request.text)), _phrases(self.reply.text)
+        copied = sum(phrase in known for phrase in written)
+        return self.thought is Thought.NONE and copied > _COPIED_SHARE * len(written)
 
     @property
     def _is_settled(self) -> bool:
@@ -128,6 +138,11 @@ def _after_unknown_tags(whole: Observation, closer: str, inside: str, after: str
         scored=inside if holds_answer else rest.scored,
         thought=Thought.SUSPECTED if whole.is_at_limit else Thought.NONE,
     )
+
+
+def _phrases(text: str) -> list[tuple[str, ...]]:
+    words = text.split()
+    return [tuple(words[start : start + _PHRASE_WORDS]) for start in range(len(words) - _PHRASE_WORDS + 1)]
 
 
 def _begins_with_answer(request: Request, reply: str) -> bool:

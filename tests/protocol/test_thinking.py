@@ -8,6 +8,7 @@ from servers import asks_about, write
 from support import Scripted, law, replies, run, save, scores, signature, verb, write_cell, write_laws
 from tiny_models import TURNS
 
+from lm_eval_legal import load
 from lm_eval_legal.messages import LegalError
 from lm_eval_legal.models.hf import LegalHFLM, decoding
 
@@ -174,6 +175,22 @@ def test_babble_costs_a_reasoning_budget_only_in_a_trial(start, server, tmp_path
     results = run("mlb_ctc_pl,mlb_jfc_pl", server.chat(num_concurrent=4), tmp_path, **CHAT)
     assert sum(limit > 400 for limit in server.limits) == 3
     assert faults(results) == [1, 1, 0] and "thinking" not in signature(results, "mlb_ctc_pl")
+
+
+@pytest.mark.parametrize("others_reason", [False, True])
+def test_a_copy_of_the_document_starts_no_trial_but_follows_one(others_reason, server, tmp_path):
+    write_cell(tmp_path, "ctc_pl", ["supreme"] * 4, chars=6000)
+    texts = [document.text for document in load("mlb_ctc_pl", tmp_path)]
+
+    def script(body):
+        text = next(text for text in texts if text in body["messages"][-1]["content"])
+        return (PROSE * 80 if others_reason and text != texts[0] else text) + "\nFinal answer: supreme"
+
+    server.script = script
+    results = run("mlb_ctc_pl", server.chat(), tmp_path, **CHAT)
+    assert sum(limit > 400 for limit in server.limits) == 4 * others_reason
+    assert headlines(results) == [others_reason]
+    assert faults(results) == [not others_reason, not others_reason, 0]
 
 
 def test_a_large_run_reads_most_documents_once(server, tmp_path):
