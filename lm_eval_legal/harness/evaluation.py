@@ -120,17 +120,14 @@ class Evaluation:
                 scores = with_doc_metrics(seen.scores, instance.doc)
             self.answered[name].append(instance)
             self.scores[name][instance.doc["id"]] = scores
-        own = [
-            (seen.request.document.id, self.scores[name][seen.request.document.id], seen.reply.error)
-            for seen in observations
-        ]
-        everyones = self._ranks.share(own)
+        share, docs = self._ranks.share, [instance.doc for instance in self.answered[name]]
         self._outcomes[name] = Outcome(
             plan=plan,
             record=self.records[name],
-            units=[plan.task.unit(plan.task.spec, document) for document, _, _ in everyones],
-            scores=[scores for _, scores, _ in everyones],
-            errors=[error for _, _, error in everyones if error],
+            units=share([plan.task.unit(plan.task.spec, doc["id"]) for doc in docs]),
+            scores=share([self.scores[name][doc["id"]] for doc in docs]),
+            answers=share([doc.get("answer") or [None] for doc in docs]),
+            errors=share([seen.reply.error for seen in observations if seen.reply.error]),
         )
 
     def conclude(self) -> None:

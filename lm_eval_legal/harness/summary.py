@@ -16,6 +16,8 @@ from lm_eval_legal.scoring.statistics import Design
 # From this share of a task's replies, a fault is worth a line. A failure always is.
 _MANY = 0.1
 _NAMES_SHOWN = 3
+# On fewer documents, a model that reads them may give one answer to all by chance.
+_ENOUGH_DOCUMENTS = 20
 _IT_WORKS = (
     "The pack works. These documents are made up, so the scores mean nothing. Next, run the same command on real "
     "laws, with --tasks multieurlex_l1_en --limit 20 (the first run downloads 2.8 GB)."
@@ -24,12 +26,14 @@ _IT_WORKS = (
 
 @dataclass(frozen=True)
 class Outcome:
-    """One task's results from all processes. `units` and `scores` have an item for each document."""
+    """One task's results from all processes. `units`, `scores` and `answers` have an item for each document."""
 
     plan: Plan
     record: Record
     units: Sequence[str]
     scores: Sequence[Mapping[str, Any]]
+    # The labels that were read from a reply, with None where there was none.
+    answers: Sequence[Sequence[str | None]]
     # Why each failed request failed.
     errors: Sequence[str]
 
@@ -99,12 +103,28 @@ def _remarks(outcomes: Mapping[str, Outcome], is_cached: bool) -> Iterator[str]:
         yield f"{cut_short} were truncated before any answer. {_truncation_advice(outcomes)}"
     if unread := where({name: n - truncated[name] for name, n in counted("unparsed").items()}, "replies"):
         yield f"{unread} were unparsed: they give no answer. {_format_advice(plan)}"
+    if alike := where({name: _same_answers(outcome) for name, outcome in outcomes.items()}, "documents"):
+        yield (
+            f"{alike} got the same answer, so the score shows only which label the model prefers. "
+            "Try --num_fewshot 3, or compare such models by the bpb of legal_base."
+        )
     if shortened := where({name: _shortened(outcome) for name, outcome in outcomes.items()}, "documents"):
         assert plan.model.window
         yield (
             f"{shortened} were shortened to fit the window of {plan.model.window.tokens:,} tokens. If the model has "
             "a longer one, raise max_length or max_model_len in --model_args. Fewer examples also leave more room."
         )
+
+
+def _same_answers(outcome: Outcome) -> int:
+    """Counts the documents of a task if their gold differs and the model gave them all one answer."""
+    answers = outcome.answers
+    # A ranking is read only as far as its law needs.
+    depth = min(map(len, answers))
+    distinct = {tuple(answer[:depth]) for answer in answers}
+    is_constant = len(distinct) == 1 and any(distinct.pop())
+    gold_differs = len({document.gold for document in outcome.plan.documents}) > 1
+    return len(answers) if is_constant and gold_differs and len(answers) >= _ENOUGH_DOCUMENTS else 0
 
 
 def _shortened(outcome: Outcome) -> int:

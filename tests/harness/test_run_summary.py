@@ -86,6 +86,23 @@ def test_a_remark_names_the_cause_and_the_way_out(reply, options, remark, server
     assert re.search(remark, line)
 
 
+@pytest.mark.parametrize(
+    ("gold", "odd_reply", "is_remarked"),
+    [
+        (["supreme", "common"], "supreme", True),
+        (["supreme", "common"], "common", False),
+        (["supreme"], "supreme", False),
+    ],
+)
+def test_one_answer_to_differing_documents_is_remarked_on(gold, odd_reply, is_remarked, tmp_path, caplog):
+    write_cell(tmp_path, "ctc_pl", gold * 20)
+    lm = Scripted(lambda request: "supreme" if request.doc_id else odd_reply)
+    _, *remarks = summary(caplog, "mlb_ctc_pl", lm, tmp_path)
+    assert [line.partition(",")[0] for line in remarks] == is_remarked * [
+        "40 of 40 documents in mlb_ctc_pl got the same answer"
+    ]
+
+
 def test_shortened_documents_are_remarked_on(tiny_llama, tmp_path, caplog):
     write_cell(tmp_path, "ctc_pl", ["supreme"] * 2, chars=9000)
     _, line = summary(caplog, "mlb_ctc_pl", Watched(tiny_llama, "supreme", max_length=1500), tmp_path)

@@ -186,8 +186,9 @@ def test_a_stopped_run_goes_on_and_ends_the_same(
     monkeypatch.setattr(
         Trainer, "training_step", lambda *given, **named: steps.append(1) or step(*given, **named)
     )
+    (partial := out / ".tmpAb12Cd").touch()  # As safetensors leaves it.
     verb(*arguments)
-    assert len(steps) == steps_left
+    assert len(steps) == steps_left and not partial.exists()
     np.testing.assert_allclose(
         *(EncoderClassifier.load(str(one), None, None, "cpu").scores(["trade"]) for one in (whole, out)),
         atol=1e-4,
