@@ -18,10 +18,17 @@ _SHAPE = {
     **{"num_attention_heads": 2, "num_key_value_heads": 1, "max_position_embeddings": 16384},
 }
 _SLIDING = {"layer_types": ["sliding_attention", "full_attention"], "sliding_window": 512}
+# In this shape a block of vLLM's cache has some hundred tokens, as it has for the real models.
+_HYBRID = {
+    "layer_types": ["linear_attention", "full_attention"],
+    **{"linear_num_key_heads": 2, "linear_num_value_heads": 2},
+}
+_EXPERTS = {"num_experts": 4, "num_experts_per_tok": 2, "moe_intermediate_size": 64}
 ARCHITECTURES: dict[str, dict[str, Any]] = {
     "gemma3_text": _SLIDING,
-    "qwen3_5_text": {"layer_types": ["linear_attention", "full_attention"]},
-    "qwen3_moe": {"num_experts": 4, "num_experts_per_tok": 2, "moe_intermediate_size": 64},
+    "qwen3_5_text": _HYBRID,
+    "qwen3_next": _HYBRID | _EXPERTS,
+    "qwen3_moe": _EXPERTS,
     "gpt_oss": _SLIDING | {"num_local_experts": 4, "num_experts_per_tok": 2},
     "llama4_text": {"num_local_experts": 2, "intermediate_size_mlp": 64, "no_rope_layers": [1, 0]},
 }
@@ -68,12 +75,12 @@ def _counting(lm: Any, backend: str, computed: list[int]) -> Any:
     if backend == "vllm":
         from lm_eval_legal.models.vllm.engines import Engine
 
-        def advance(engine: Any, calls: Any, stock: Any = Engine.advance) -> Any:
-            outputs = stock(engine, calls)
+        def step(engine: Any, stock: Any = Engine._step) -> Any:
+            outputs = stock(engine)
             computed.extend(len(one.prompt_token_ids) - one.num_cached_tokens for one in outputs)
             return outputs
 
-        return patch.object(Engine, "advance", advance)
+        return patch.object(Engine, "_step", step)
     from lm_eval_legal.models.hf.model_cache import Reader
     from lm_eval_legal.models.hf.shared_prefix import SharedPrefixCache
 

@@ -12,7 +12,7 @@ from lm_eval_legal.multieurlex.labels import LANGUAGES
 # The rows of the table, which is printed unless --parts chooses others.
 TABLE = ("level_3", "classification", "architectures", "constrained", "early_stop", "likelihood")
 PARTS = (*TABLE, "own-work", "memory", "preparation", "python", "report", "build")
-ARCHITECTURES = ("gemma3_text", "qwen3_5_text", "qwen3_moe", "gpt_oss", "llama4_text")
+ARCHITECTURES = ("gemma3_text", "qwen3_5_text", "qwen3_next", "qwen3_moe", "gpt_oss", "llama4_text")
 
 
 def parse_options() -> argparse.Namespace:

@@ -4,13 +4,16 @@ import copy
 import json
 import sys
 
+import numpy as np
+import torch
 from lm_eval.models.vllm_causallms import VLLM
-from support import run, scores
+from support import docs, run, scores
+from tiny_models import least_tokens
 
 from lm_eval_legal.models.vllm import LegalVLLM
 
 ENGINE = {"dtype": "float32", "enforce_eager": True, "gpu_memory_utilization": 0.2}
-CONSTRAINED = {"decoding": "constrained"}
+CONSTRAINED, LIKELIHOOD = {"decoding": "constrained"}, {"decoding": "likelihood"}
 
 
 def watch(lm):
@@ -49,7 +52,30 @@ def evictions(folder, data):
     outputs = watch(lm)
     run("multieurlex_l1_en", lm, data, CONSTRAINED)
     read = [output for output in outputs if output.num_cached_tokens < len(output.prompt_token_ids) / 2]
-    return {"requests": len(outputs), "documents read again": len(read) - 24}
+    # One of them is the prefix alone.
+    return {"requests": len(outputs), "documents read again": len(read) - 25}
+
+
+def prefix_sharing(folder, data, dtype):
+    """Counts the prompt tokens that are computed, and compares likelihoods with those of whole prompts."""
+    # The tests' build has no kernel for the convolution of a recurrent layer. This makes vLLM use torch's.
+    import vllm.model_executor.layers.mamba.ops.cpu.gdn_attention  # noqa: F401
+
+    torch.cpu._is_avx512_bf16_supported = lambda: False
+    ours = LegalVLLM(folder, max_model_len=4096, **ENGINE | {"dtype": dtype})
+    stock, outputs = copy.copy(ours), watch(ours)
+    stock.__class__ = VLLM
+    results = run("multieurlex_en", ours, data, num_fewshot=3, gen_kwargs="max_gen_toks=4")
+    computed = sum(len(output.prompt_token_ids) - output.num_cached_tokens for output in outputs)
+    likelihoods = [
+        docs(run("multieurlex_en", lm, data, LIKELIHOOD, num_fewshot=3, limit=3), "log_probabilities")
+        for lm in (ours, stock)
+    ]
+    return {
+        "over the least": computed / least_tokens(results, ours.tokenizer),
+        "spread": np.ptp(likelihoods[1]),
+        "difference": np.abs(np.subtract(*likelihoods)).max(),
+    }
 
 
 if __name__ == "__main__":

@@ -22,6 +22,11 @@ _WINDOWED = _DECODER | {
     "layer_types": ["sliding_attention", "full_attention"],
     "sliding_window": 64,
 }
+_HYBRID = _DECODER | {
+    **{"head_dim": 16, "layer_types": ["linear_attention", "full_attention"], "linear_num_key_heads": 2},
+    **{"linear_num_value_heads": 2, "linear_key_head_dim": 8, "linear_value_head_dim": 8},
+}
+_EXPERTS = {"num_experts": 4, "num_experts_per_tok": 2, "moe_intermediate_size": 32}
 ARCHITECTURES = {
     "llama": _DECODER,
     "qwen3": _DECODER | {"head_dim": 16},
@@ -33,10 +38,9 @@ ARCHITECTURES = {
     | {"layer_types": 2 * _WINDOWED["layer_types"], "num_hidden_layers": 4, "num_kv_shared_layers": 2}
     | {"global_head_dim": 32, "hidden_size_per_layer_input": 0},
     "gpt_oss": _WINDOWED | {"num_local_experts": 2, "num_experts_per_tok": 1},
-    "qwen3_moe": _DECODER | {"num_experts": 4, "num_experts_per_tok": 2, "moe_intermediate_size": 16},
-    "qwen3_5_text": _DECODER
-    | {"head_dim": 16, "layer_types": ["linear_attention", "full_attention"], "linear_num_key_heads": 2}
-    | {"linear_num_value_heads": 2, "linear_key_head_dim": 8, "linear_value_head_dim": 8},
+    "qwen3_moe": _DECODER | _EXPERTS,
+    "qwen3_5_text": _HYBRID,
+    "qwen3_next": _HYBRID | _EXPERTS,
     "llama4_text": _DECODER
     | {"head_dim": 16, "num_local_experts": 2, "intermediate_size_mlp": 64, "no_rope_layers": [1, 0]}
     | {"attention_chunk_size": 64, "floor_scale": 400},

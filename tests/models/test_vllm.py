@@ -39,6 +39,7 @@ from lm_eval.models.vllm_causallms import VLLM
 
 from lm_eval_legal.models.vllm import LegalVLLM
 from lm_eval_legal.models.vllm.engines import Engine
+from lm_eval_legal.models.vllm.jobs import _Repeats
 
 TASKS = "multieurlex_l1_en,mlb_ctc_pl"
 CONSTRAINED, LIKELIHOOD = {"decoding": "constrained"}, {"decoding": "likelihood"}
@@ -182,6 +183,24 @@ def test_a_sliding_window_model_keeps_its_documents_between_lines(tmp_path, toke
     assert found["requests"] > 24 and found["documents read again"] == 0
 
 
+@pytest.mark.parametrize(
+    ("architecture", "dtype", "tolerance"),
+    [("gemma3_text", "float32", 1e-3), ("qwen3_next", "bfloat16", 0.3)],
+)
+def test_layers_that_keep_only_some_states_share_the_prefix(
+    architecture, dtype, tolerance, tmp_path, tokenizer
+):
+    if dtype == "bfloat16" and not torch.cuda.is_available() and not torch.cpu._is_avx512_bf16_supported():
+        pytest.skip("vLLM's recurrent layers need bfloat16")
+    shape = {"head_dim": 64, "initializer_range": 0.2, "tie_word_embeddings": architecture == "gemma3_text"}
+    if architecture == "qwen3_next":
+        shape |= {"linear_key_head_dim": 128, "linear_value_head_dim": 128}
+    folder = save_tiny(tmp_path / "model", tokenizer, architecture, **shape)
+    write_laws(tmp_path, [law(str(n), ["7"], f"{n} {prose(1200, n)}") for n in range(6)], chars=900)
+    found = in_own_process("prefix_sharing", folder, tmp_path, dtype)
+    assert found["over the least"] < 1.1 and found["difference"] < tolerance < found["spread"] / 20, found
+
+
 def test_no_deprecated_call_is_made(ours, data, monkeypatch):
     from vllm.v1.engine import input_processor
 
@@ -245,6 +264,22 @@ def test_a_constrained_list_takes_one_call_and_another_after_each_repeat(ours, w
     assert len({line.partition(". ")[2] or line.strip() for line in reply.splitlines()}) == 5
     assert outputs[0].outputs[0].finish_reason is None and outputs[-1].outputs[0].finish_reason == "stop"
     assert len(outputs) <= 5
+
+
+@pytest.mark.parametrize(
+    ("text", "is_over"),
+    [
+        (" trade", False),
+        (" trade\n2.", False),
+        (" trade\n2. trade", False),
+        (" trade\n2. trade\n", True),
+        (" trade policy\n2. trade", False),
+        (" trade policy\n2. trade p", True),
+        (" law\n2. trade\n3. l", True),
+    ],
+)
+def test_a_repeat_is_seen_once_no_other_name_can_follow(text, is_over):
+    assert _Repeats(False, ["law", "trade", "trade policy", "zoo"])(text) is is_over
 
 
 def test_replies_equal_stock_vllm(stock, ours, data):

@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 from functools import cached_property
 from itertools import groupby
+from os.path import commonprefix
 from typing import Any
 
 from tqdm import tqdm
@@ -18,7 +19,7 @@ with expecting(extra="vllm"):
     from lm_eval.models.vllm_causallms import VLLM
     from vllm import SamplingParams
 
-    from lm_eval_legal.models.vllm.engines import LocalEngines, RayEngines
+    from lm_eval_legal.models.vllm.engines import LocalEngines, RayEngines, cache_settings
     from lm_eval_legal.models.vllm.feeding import run_jobs
     from lm_eval_legal.models.vllm.jobs import ConstrainedJob, Job, SearchJob
 
@@ -30,6 +31,7 @@ class LegalVLLM(VLLM, LabelSearcher):
 
     def __init__(self, pretrained: str, batch_size: int | str = "auto", **arguments: Any) -> None:
         self.arguments = {"pretrained": pretrained, **arguments}
+        arguments = cache_settings(pretrained, arguments) | arguments
         # llguidance compiles a grammar in milliseconds, and a constrained reply needs a new one after each repeat.
         arguments.setdefault("structured_outputs_config", {"backend": "guidance"})
         # The first token of a label has up to some thousand candidates.
@@ -79,9 +81,12 @@ class LegalVLLM(VLLM, LabelSearcher):
             encode = (
                 first.tokens.encode if isinstance(first, LegalInstance) and first.tokens else self.tok_encode
             )
-            tokenise = PromptTokenizer(encode, [requests[index].args[0] for index in indices])
+            prompts = [requests[index].args[0] for index in indices]
+            tokenise = PromptTokenizer(encode, prompts)
+            # The last token of the shared text may join with what follows it.
+            shared = len(encode(commonprefix(prompts) or " ")[:-1]) if len(prompts) > 1 else 0
             for index in indices:
-                yield self._job(index, requests[index], tokenise(requests[index].args[0]), len(tokenise.head))
+                yield self._job(index, requests[index], tokenise(requests[index].args[0]), shared)
 
     def _job(self, index: int, request: Any, tokens: list[int], shared: int) -> Job:
         if candidates := getattr(request, "candidates", None):

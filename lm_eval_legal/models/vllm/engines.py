@@ -6,7 +6,8 @@ from collections.abc import Callable, Mapping
 from math import ceil
 from typing import Any, NamedTuple
 
-from vllm import LLM, TokensPrompt
+from transformers import AutoConfig
+from vllm import LLM, SamplingParams, TokensPrompt
 from vllm.platforms import current_platform
 from vllm.sampling_params import RequestOutputKind
 
@@ -18,10 +19,30 @@ class Call(NamedTuple):
     parameters: Any
     # Tells from the text so far whether to end the request at once.
     is_over: Callable[[str], bool] | None = None
+    # On the first call of a task: how many of its tokens the calls after it begin with too.
+    prefix_length: int = 0
 
 
 # Calls by the id of their request.
 Submissions = Mapping[str, Call]
+_PREFIX_REQUEST = "legal-prefix"
+
+
+def cache_settings(pretrained: str, arguments: Mapping[str, Any]) -> dict[str, Any]:
+    """Gives arguments with which the prefix cache matches in small steps. What follows the last match is read again."""
+    settings, step = {}, 32 if current_platform.is_cpu() else 16
+    # A CPU's blocks would have 128 tokens. A number of blocks that the user gives is meant for those.
+    if current_platform.is_cpu() and not arguments.get("num_gpu_blocks_override"):
+        settings["block_size"] = step
+    config = AutoConfig.from_pretrained(
+        pretrained,
+        revision=arguments.get("revision"),
+        trust_remote_code=arguments.get("trust_remote_code", False),
+    ).get_text_config()
+    # Here a step would be hundreds of tokens. vLLM refuses this argument for most other kinds of layer.
+    if set(getattr(config, "layer_types", None) or ()) == {"linear_attention", "full_attention"}:
+        settings["prefix_match_unit"] = step
+    return settings
 
 
 class Engine:
@@ -47,20 +68,42 @@ class Engine:
 
     def advance(self, submissions: Submissions) -> list[Any]:
         """Adds requests, and runs until any request has finished."""
-        engine = self._llm.llm_engine
-        for name, (tokens, parameters, is_over) in submissions.items():
-            parameters.output_kind = RequestOutputKind.CUMULATIVE if is_over else RequestOutputKind.FINAL_ONLY
-            if is_over:
-                self._watched[name] = is_over
-            (prompt,) = engine.renderer.render_cmpl([TokensPrompt(prompt_token_ids=tokens)])
-            engine.add_request(name, prompt, parameters, lora_request=self._lora_request)
-        finished: list[Any] = []
+        engine, finished = self._llm.llm_engine, []
+        for name, call in submissions.items():
+            if call.prefix_length and _cache_groups(engine.vllm_config) > 1:
+                finished += self._read_prefix(call.tokens[: call.prefix_length + 1])
+            self._add(name, call)
         while not finished and engine.has_unfinished_requests():
-            finished = [
-                one
-                for one in engine.step()
-                if one.finished or self._watched[one.request_id](one.outputs[0].text)
-            ]
+            finished = self._step()
+        return finished
+
+    def _read_prefix(self, tokens: list[int]) -> list[Any]:
+        """Sends a prefix alone, and gives the other requests that finish meanwhile.
+
+        Sliding-window and recurrent layers keep their state where a prompt ends, and not at each block.
+        """
+        self._add(_PREFIX_REQUEST, Call(tokens, SamplingParams(temperature=0, max_tokens=1)))
+        finished: dict[str, Any] = {}
+        while _PREFIX_REQUEST not in finished and self._llm.llm_engine.has_unfinished_requests():
+            finished |= {output.request_id: output for output in self._step()}
+        return [output for name, output in finished.items() if name != _PREFIX_REQUEST]
+
+    def _add(self, name: str, call: Call) -> None:
+        engine = self._llm.llm_engine
+        kind = RequestOutputKind.CUMULATIVE if call.is_over else RequestOutputKind.FINAL_ONLY
+        call.parameters.output_kind = kind
+        if call.is_over:
+            self._watched[name] = call.is_over
+        (prompt,) = engine.renderer.render_cmpl([TokensPrompt(prompt_token_ids=call.tokens)])
+        engine.add_request(name, prompt, call.parameters, lora_request=self._lora_request)
+
+    def _step(self) -> list[Any]:
+        """Runs one step, and gives the requests that it has finished."""
+        finished = [
+            one
+            for one in self._llm.llm_engine.step()
+            if one.finished or self._watched[one.request_id](one.outputs[0].text)
+        ]
         self.abort([output.request_id for output in finished if not output.finished])
         for output in finished:
             self._watched.pop(output.request_id, None)

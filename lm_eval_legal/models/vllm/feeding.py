@@ -23,9 +23,12 @@ def run_jobs(engines: LocalEngines | RayEngines, jobs: Iterable[Job], total: int
     flying: list[dict[str, tuple[Job, int]]] = [{} for _ in range(engines.count)]
     unanswered: list[Counter[Job]] = [Counter() for _ in range(engines.count)]
     most_jobs = ceil(total / engines.count)
+    # The prefix of the last job that each engine has taken.
+    prefixes: list[list[int]] = [[] for _ in range(engines.count)]
 
     def feed(engine: int, ready: list[Job]) -> None:
         load = sum(job.load for job in (*unanswered[engine], *ready))
+        with_new_prefix = set()
         while (
             load <= engines.cache_tokens  # An idle engine gets a job even if it reports no cache.
             and len(unanswered[engine]) + len(ready) < most_jobs
@@ -34,10 +37,14 @@ def run_jobs(engines: LocalEngines | RayEngines, jobs: Iterable[Job], total: int
         ):
             ready.append(job)
             load += job.load
+            if (prefix := job.prompt[: job.shared]) != prefixes[engine]:
+                prefixes[engine] = prefix
+                with_new_prefix.add(job)
         calls = {}
         for job in ready:
             for number, call in enumerate(job.next_calls()):
-                calls[name := next(_names)] = call
+                is_first = job in with_new_prefix and not number
+                calls[name := next(_names)] = call._replace(prefix_length=job.shared if is_first else 0)
                 flying[engine][name] = job, number
                 unanswered[engine][job] += 1
         if flying[engine]:

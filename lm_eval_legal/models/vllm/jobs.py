@@ -1,6 +1,7 @@
 """What one of the harness's requests asks of vLLM: a single call, or several that depend on each other."""
 
 import json
+from bisect import bisect_left
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import cache
@@ -35,6 +36,7 @@ class Job:
         is_over: Callable[[str], bool] | None = None,
     ) -> None:
         self.index, self.prompt, self.parameters, self._is_over = index, prompt, parameters, is_over
+        self.shared = shared
         self.load = (len(prompt) - shared + parameters.max_tokens) / self._cache_share
         self.done = False
 
@@ -71,21 +73,22 @@ class ConstrainedJob(Job):
             grammar = StructuredOutputsParams(grammar=self._grammar())
             room = self.parameters.max_tokens - len(self._written)
             segment = {"stop": [], "max_tokens": room, "structured_outputs": grammar}
-            is_over = (
-                _HasRepeat(bool(self.reply.lead(len(self.reply.chosen) + 1)))
-                if constraint.count > 1
-                else None
-            )
+            if constraint.count > 1:
+                has_lead = bool(self.reply.lead(len(self.reply.chosen) + 1))
+                is_over = _Repeats(has_lead, sorted(constraint.lines.names[line] for line in self._unused()))
         return [
             Call(self.prompt + self._written, msgspec.structs.replace(self.parameters, **segment), is_over)
+        ]
+
+    def _unused(self) -> list[int]:
+        return [
+            line for line in range(len(self.reply.constraint.lines.names)) if line not in self.reply.chosen
         ]
 
     def _grammar(self) -> str:
         """Writes the rest of the list in llguidance's Lark. The last name may end with the model's end token."""
         reply, lines = self.reply, self.reply.constraint.lines
-        names = " | ".join(
-            _literal(text[:-1]) for line, text in enumerate(lines.texts) if line not in reply.chosen
-        )
+        names = " | ".join(_literal(lines.texts[line][:-1]) for line in self._unused())
         leads = [reply.lead(rank) for rank in range(len(reply.chosen) + 1, reply.constraint.count + 1)]
         items = [f"{_literal(lead)} LINE" if lead else "LINE" for lead in leads]
         # Some tokenizers begin every text with a space.
@@ -107,7 +110,7 @@ class ConstrainedJob(Job):
                 self.reply.add(line)
                 self._written += [*lines.number(len(self.reply.chosen)), *lines.ids[line]]
             else:
-                self.done = True
+                self.done = output.finished
         self.done |= self.reply.is_complete or len(self._written) >= self.parameters.max_tokens
 
 
@@ -118,12 +121,23 @@ def _names(text: str, begins_with_number: bool) -> Iterator[str]:
 
 
 @dataclass(frozen=True)
-class _HasRepeat:
+class _Repeats:
+    """Tells a list that has a name twice, or whose last line can only end in a name that it has."""
+
     begins_with_number: bool
+    sorted_names: list[str]
 
     def __call__(self, text: str) -> bool:
-        names = list(_names(text, self.begins_with_number))
-        return len(set(names)) < len(names)
+        given = list(_names(text, self.begins_with_number))
+        if len(set(given)) < len(given):
+            return True
+        begun = text.rpartition("\n")[2].partition(".")[2].lstrip().rstrip("\ufffd") if given else ""
+        start = bisect_left(self.sorted_names, begun)
+        # One name more than were given is enough to find one that is new.
+        possible = {
+            name for name in self.sorted_names[start : start + len(given) + 1] if name.startswith(begun)
+        }
+        return bool(possible) and possible <= set(given)
 
 
 class SearchJob(Job):
