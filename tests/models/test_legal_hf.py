@@ -91,6 +91,15 @@ def test_a_real_model_gives_stock_replies(chat):
     assert scores(actual, "legal_sample_ranking")["unparsed"] == 0
 
 
+def test_the_attention_that_a_gpu_uses_gives_stock_replies(tiny_llama, uneven, monkeypatch):
+    monkeypatch.setattr("lm_eval_legal.models.hf.shared_prefix._has_cpu_kernel", lambda *_: False)
+    ours = hf(LegalHFLM, tiny_llama, batch_size=3)
+    expected, actual = (
+        run(TASKS, lm, uneven, gen_kwargs="max_gen_toks=8") for lm in (hf(HFLM, tiny_llama), ours)
+    )
+    assert ours._can_pack and replies(actual) == replies(expected)
+
+
 def reciting(lm, script):
     """Makes a real model's logits follow a script: the token after the prompt's end is the script's next one."""
     ids, head = lm.tokenizer.encode(script), lm.model.get_output_embeddings()
