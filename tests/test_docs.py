@@ -68,3 +68,8 @@ def test_the_walkthrough_is_true(place, kind, metric):
     (document,) = (one for one in load(task, num_fewshot=0) if one.prompt == prompt)
     stated = float(re.search(r"\*\*([\d.]+)\*\*", section)[1])
     assert score(task, {document.id: reply}, allow_missing=True)[metric] == pytest.approx(stated, abs=0.005)
+
+
+def test_the_python_example_gives_an_answer_that_is_read(capsys):
+    exec(re.search(r"```python\n(.*?)```", (ROOT / "docs/python.md").read_text("utf-8"), re.DOTALL)[1], {})
+    assert "'unparsed': 0.0" in capsys.readouterr().out
