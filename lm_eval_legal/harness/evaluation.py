@@ -120,14 +120,18 @@ class Evaluation:
                 scores = with_doc_metrics(seen.scores, instance.doc)
             self.answered[name].append(instance)
             self.scores[name][instance.doc["id"]] = scores
-        share, docs = self._ranks.share, [instance.doc for instance in self.answered[name]]
+        own = [
+            (one.doc["id"], self.scores[name][one.doc["id"]], one.doc.get("answer"), seen.reply.error)
+            for one, seen in zip(self.answered[name], observations, strict=True)
+        ]
+        everyones = self._ranks.share(own)
         self._outcomes[name] = Outcome(
             plan=plan,
             record=self.records[name],
-            units=share([plan.task.unit(plan.task.spec, doc["id"]) for doc in docs]),
-            scores=share([self.scores[name][doc["id"]] for doc in docs]),
-            answers=share([doc.get("answer") or [None] for doc in docs]),
-            errors=share([seen.reply.error for seen in observations if seen.reply.error]),
+            units=[plan.task.unit(plan.task.spec, document) for document, *_ in everyones],
+            scores=[scores for _, scores, _, _ in everyones],
+            answers=[answer or [None] for _, _, answer, _ in everyones],
+            errors=[error for *_, error in everyones if error],
         )
 
     def conclude(self) -> None:
