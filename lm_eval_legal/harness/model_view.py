@@ -152,7 +152,7 @@ def _of_server(backend: Backend, tokens: Tokens | None, server: ServerFacts) -> 
         )
         is_models_own = tokenizers_name in (None, backend.lm.model)
         config = (
-            _load_config(tokenizers_name or backend.lm.model, backend.arguments)
+            load_config(tokenizers_name or backend.lm.model, backend.arguments)
             if is_models_own or not given
             else None
         )
@@ -229,10 +229,11 @@ def _from_tokenizer(tokenizer: Any) -> int | None:
 
 def stated_window(name: str) -> int | None:
     """Reads the window from the config of a model that is not loaded."""
-    return _from_config(_load_config(name, {}))
+    return _from_config(load_config(name, {}))
 
 
-def _load_config(name: str, arguments: Mapping[str, Any]) -> Any:
+def load_config(name: str, arguments: Mapping[str, Any]) -> Any:
+    """Reads a model's config without its weights. Gives None if it cannot be read."""
     from transformers import AutoConfig
 
     with suppress(OSError, ValueError):

@@ -6,10 +6,11 @@ from collections.abc import Callable, Mapping
 from math import ceil
 from typing import Any, NamedTuple
 
-from transformers import AutoConfig
 from vllm import LLM, SamplingParams, TokensPrompt
 from vllm.platforms import current_platform
 from vllm.sampling_params import RequestOutputKind
+
+from lm_eval_legal.harness.model_view import load_config
 
 
 class Call(NamedTuple):
@@ -34,13 +35,10 @@ def cache_settings(pretrained: str, arguments: Mapping[str, Any]) -> dict[str, A
     # A CPU's blocks would have 128 tokens. A number of blocks that the user gives is meant for those.
     if current_platform.is_cpu() and not arguments.get("num_gpu_blocks_override"):
         settings["block_size"] = step
-    config = AutoConfig.from_pretrained(
-        pretrained,
-        revision=arguments.get("revision"),
-        trust_remote_code=arguments.get("trust_remote_code", False),
-    ).get_text_config()
+    config = load_config(pretrained, arguments)
+    layers = getattr(config and config.get_text_config(), "layer_types", None) or ()
     # Here a step would be hundreds of tokens. vLLM refuses this argument for most other kinds of layer.
-    if set(getattr(config, "layer_types", None) or ()) == {"linear_attention", "full_attention"}:
+    if set(layers) == {"linear_attention", "full_attention"}:
         settings["prefix_match_unit"] = step
     return settings
 
